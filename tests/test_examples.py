@@ -1,0 +1,37 @@
+"""Every example runs as examples/README.md says."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+EXAMPLES = CHECKOUT / "examples"
+INTERPRETERS = {".sh": "sh", ".py": sys.executable}
+EXPECTED_OUTPUT = {
+    "check.sh": ["error[static-only]", "exit status 1", "warning[not-exported]", "x10_device_count"],
+    "tree.sh": ["libx10_training_loop.so", "libx10.so", "libc.so.6"],
+    "findings.py": ["ok: False", "code: static-only", "missing: x10_set_seed", "fails in: dlopen jit repl"],
+}
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.iterdir() if path.suffix in INTERPRETERS))
+def test_example(name, tmp_path):
+    subprocess.run(["make", "-C", CHECKOUT / "fixtures/x10", f"OUT={tmp_path}/build/x10"], check=True)
+    example = EXAMPLES / name
+
+    result = subprocess.run(
+        [INTERPRETERS[example.suffix], example],
+        cwd=tmp_path,
+        env={**os.environ, "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]},
+        capture_output=True,
+        text=True,
+    )
+
+    assert (result.returncode, result.stderr) == (0, "")
+    for text in EXPECTED_OUTPUT[name]:
+        assert text in result.stdout
+    assert f"[{name}]" in (EXAMPLES / "README.md").read_text()
