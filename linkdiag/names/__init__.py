@@ -1,0 +1,1 @@
+"""Demangling, the parts of a name, and when two names are nearly the same."""

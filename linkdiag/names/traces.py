@@ -1,0 +1,97 @@
+"""Substrings that a mangled name shares with all its near misses. They let a search skip demangling."""
+
+from __future__ import annotations
+
+import re
+
+from linkdiag.names import spelling
+from linkdiag.names.parts import Name
+
+# These classes of namespace std may be mangled as two letters.
+_ABBREVIATIONS = {
+    "allocator": ("Sa",),
+    "basic_string": ("Ss", "Sb"),
+    "basic_istream": ("Si",),
+    "basic_ostream": ("So",),
+    "basic_iostream": ("Sd",),
+}
+_STD_OPERATOR = re.compile(r"_Z(?:St|NSt\d__(?:\d|ndk\d|Cr))([a-z][a-zA-Z])")
+_SWIFT_WORD = re.compile(r"[A-Z]+[a-z0-9]*|[a-z][a-z0-9]*")
+_SWIFT_KEYWORDS = ("init", "__allocating_init", "deinit", "__deallocating_deinit", "subscript")
+
+
+def traces(name: str, parts: Name) -> list[tuple[str, ...]]:
+    """Groups of substrings, the most selective first. Every near miss of `name` contains one from each group."""
+    if parts.language == "c":
+        return [(stem,)] if (stem := spelling.without_icu_version(name).rstrip("_")) else [()]
+    if parts.qualified == name:
+        return [()]  # It could not be demangled, so nothing is near it.
+    return {"c++": _cxx_traces, "swift": _swift_traces, "rust": _rust_traces}[parts.language](name, parts)
+
+
+def _counted(identifier: str) -> str:
+    return f"{len(identifier.encode(errors='replace'))}{identifier}"
+
+
+def _cxx_traces(name: str, parts: Name) -> list[tuple[str, ...]]:
+    path = parts.path
+    if len(path) == 1 and not parts.special and not parts.template and path[0].isidentifier():
+        return [(path[0],)]  # The near miss may be a C name, which has no length in front.
+    abbreviated = _abbreviated_class(path)
+    # Each identifier is written out at least once. Neighbours cannot be joined: a tag or a version may come between.
+    stable = [
+        _counted(identifier)
+        for identifier in path
+        if not spelling.depends_on_build(identifier) and identifier != abbreviated and _counted(identifier) in name
+    ]
+    # The outer namespaces are shared by a whole library; of the rest, the longer is likely the rarer.
+    groups: list[tuple[str, ...]] = [(text,) for text in sorted(stable[-2:], key=len, reverse=True) + stable[:-2]]
+    if stable and not parts.template and len(path) > 1 and path[-1].lstrip("~") == path[-2]:
+        # A constructor or destructor follows its class directly, unless the class has an ABI tag.
+        codes = ("D", "B") if path[-1].startswith("~") else ("C", "B")
+        if any(stable[-1] + code in name for code in codes):
+            groups.insert(0, tuple(stable[-1] + code for code in codes))
+    if groups:
+        return groups
+    if abbreviated:
+        leads = (name[:4], "N") if parts.special else ("N", "K")
+        return [(_counted(abbreviated), *(lead + code for lead in leads for code in _ABBREVIATIONS[abbreviated]))]
+    if match := _STD_OPERATOR.match(name):
+        return [tuple(scope + match[1] for scope in ("St", "1", "2", "Cr"))]
+    # A global operator's code, or the kind of table, comes right after the _Z.
+    return [(name[:4] if len(path) == 1 or parts.special else "_Z",)]
+
+
+def _abbreviated_class(path: tuple[str, ...]) -> str | None:
+    if path[0] != "std":
+        return None
+    first = next((identifier for identifier in path if not spelling.depends_on_build(identifier)), "")
+    return next((full for full in (first, "basic_" + first) if full in _ABBREVIATIONS), None)
+
+
+def _swift_traces(name: str, parts: Name) -> list[tuple[str, ...]]:
+    """Swift mangles from left to right, and the signature last, so overloads start alike.
+
+    An identifier may be pieced together from earlier ones, but each word of it is written out by the time it ends.
+    """
+    if not parts.signature:
+        return [()]
+    # The standard library, its common types and imported C have abbreviations.
+    written = parts.path[{"Swift": 2, "__C": 1, "__C_Synthesized": 1}.get(parts.path[0], 0) :]
+    if parts.path[0] == "Swift" and len(parts.path) == 2:
+        written = parts.path[1:]
+    end = 4
+    for identifier in written:
+        if identifier.isascii() and identifier.isidentifier() and identifier not in _SWIFT_KEYWORDS:
+            for word in _SWIFT_WORD.findall(identifier):
+                if word in name:
+                    end = max(end, name.index(word) + len(word))
+    return [(name[:end],)]
+
+
+def _rust_traces(name: str, parts: Name) -> list[tuple[str, ...]]:
+    if name.startswith("_ZN"):
+        return [(name[: name.rindex("17h") + 3],)]
+    written = [identifier for identifier in parts.path if identifier.isidentifier() and identifier in name]
+    counted = [_counted(identifier) if _counted(identifier) in name else identifier for identifier in written[-2:]]
+    return [(text,) for text in sorted(counted, key=len, reverse=True)] or [("_R",)]

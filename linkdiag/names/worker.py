@@ -1,0 +1,93 @@
+"""The program in which the demanglers run: `python -S worker.py FOLDER...`. It imports nothing from linkdiag.
+
+It says "ready", then answers each line "LANGUAGE NAME" with one line, which is empty if it cannot demangle the name.
+"""
+
+from __future__ import annotations
+
+import sys
+
+if __name__ == "__main__":
+    sys.path[:] = sys.path[1:] + sys.argv[1:]  # The first entry is this file's own folder.
+
+import os
+import resource
+import signal
+from collections.abc import Callable
+
+# Back-references let a name of 300 bytes stand for terabytes. A real name takes microseconds.
+CPU_SECONDS_PER_NAME = 0.2
+MEMORY_LIMIT = 1 << 30
+LONGEST_ANSWER = 1 << 16
+# libstdc++ refuses anything longer, to protect its stack.
+LONGEST_FOR_LIBSTDCXX = 1024
+
+Demangler = Callable[[bytes], bytes]
+
+
+def load_cxxfilt() -> Demangler:
+    import ctypes.util
+
+    # cxxfilt would run ldconfig twice, and then perhaps a compiler, to learn these names. "" is this process.
+    ctypes.util.find_library = lambda name: "" if name == "c" else "libstdc++.so.6"
+    import cxxfilt  # type: ignore[import-untyped]
+
+    return lambda name: bytes(cxxfilt.demangleb(name))
+
+
+def load_multi_demangle(language: str) -> Demangler:
+    import multi_demangle
+
+    return lambda name: multi_demangle.demangle_symbol(name.decode(), language=language).encode()
+
+
+def load(backend: bytes) -> Demangler:
+    try:
+        return load_cxxfilt() if backend == b"c++" else load_multi_demangle(backend.decode())
+    except Exception:
+        # "cpp" is multi-demangle's own C++ demangler.
+        return load(b"cpp") if backend == b"c++" else lambda name: name
+
+
+def answer(demangler: Demangler, name: bytes) -> bytes:
+    # Native code cannot be interrupted, so the timer ends the process. It counts CPU time: a busy machine is no fault.
+    signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_PER_NAME)
+    try:
+        shown = demangler(name)
+    except Exception:
+        return b""
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+    return b"" if len(shown) > LONGEST_ANSWER or b"\n" in shown else shown
+
+
+def limit_resources() -> None:
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
+    for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_AS, MEMORY_LIMIT)):
+        try:
+            resource.setrlimit(kind, (most, most))
+        except (OSError, ValueError):
+            continue  # The limit is lower already.
+
+
+def main() -> None:
+    limit_resources()
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a demangler prints must not pass for an answer.
+    answers.write(b"ready\n")
+    answers.flush()
+    loaded: dict[bytes, Demangler] = {}
+    for line in sys.stdin.buffer:
+        backend, _, name = line[:-1].partition(b" ")
+        if backend == b"c++" and len(name) > LONGEST_FOR_LIBSTDCXX:
+            backend = b"cpp"
+        if backend not in loaded:
+            loaded[backend] = load(backend)
+        # One flush for each name, so that after a crash the parent knows which name caused it.
+        answers.write(answer(loaded[backend], name) + b"\n")
+        answers.flush()
+
+
+if __name__ == "__main__":
+    main()
