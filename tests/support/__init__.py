@@ -1,0 +1,35 @@
+"""Builds defects from a few lines of C, asks the real loader about them, and then asks linkdiag."""
+
+from .elfwriter import AARCH64, CPUS, I386, POWERPC, S390X, X86_64, Cpu, write_elf
+from .reports import Found, assert_healthy, assert_valid, findings, libraries, modes, sole
+from .roots import Root
+from .tools import missing, need, need_path
+from .world import ORIGIN, Outcome, World, rpath, runpath, soname
+
+__all__ = [
+    "AARCH64",
+    "CPUS",
+    "I386",
+    "ORIGIN",
+    "POWERPC",
+    "S390X",
+    "X86_64",
+    "Cpu",
+    "Found",
+    "Outcome",
+    "Root",
+    "World",
+    "assert_healthy",
+    "assert_valid",
+    "findings",
+    "libraries",
+    "missing",
+    "modes",
+    "need",
+    "need_path",
+    "rpath",
+    "runpath",
+    "sole",
+    "soname",
+    "write_elf",
+]
