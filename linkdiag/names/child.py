@@ -104,7 +104,7 @@ def _interpreter() -> str:
 
 def _import_folders() -> list[str]:
     """`sys.path` without the current folder, which may hold the untrusted files under inspection."""
-    folders = [folder for folder in sys.path if isinstance(folder, str) and os.path.isabs(folder)]
+    folders = [folder for folder in map(str, sys.path) if os.path.isabs(folder)]
     installed = [*site.getsitepackages(), site.getusersitepackages()]
     return [folder for folder in folders if folder in installed or not _is_current(folder)]
 

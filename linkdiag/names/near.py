@@ -80,7 +80,8 @@ def _distance(wanted: _Symbol, found: _Symbol) -> tuple[int, int, int]:
     return (
         len(set(_WORD.findall(ours)) ^ set(_WORD.findall(theirs))),
         abs(ours.count(",") - theirs.count(",")),
-        -len(commonprefix([wanted.name, found.name])),  # Prefers the same variant of a constructor.
+        # A longer common start prefers the same variant of a constructor.
+        -len(commonprefix([wanted.name, found.name])),  # noqa: RUF071 - these are not paths
     )
 
 

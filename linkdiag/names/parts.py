@@ -64,6 +64,7 @@ _QUALIFIERS = r"(?: const| volatile| restrict| &&?)*"
 _PARAMETERS = re.compile(rf"\(_*\){_QUALIFIERS}$")
 _ENCLOSING_FUNCTION = re.compile(rf"(?<=\)){_QUALIFIERS}(?=::)")
 _DECLARATOR = re.compile(r" \((_+)\)(?:\(_*\)| (?:\[_*\])+)$")
+_COMPOUND_TYPE = re.compile(r"[*&]| [(\[]")  # A pointer, function or array type has no qualified name.
 _ARGUMENTS = re.compile(r"(?<=.)[<(]")
 # The mangling has abbreviations for these instantiations, and the demangler shows them as the typedefs.
 STD_TYPEDEFS = {
@@ -82,6 +83,8 @@ def _parse_cxx(shown: str) -> Name:
         text, outlined = split(text, outlined, "-in-")[-1]
     elif special not in _CXX_TYPE_SPECIALS:
         text, outlined, signature = _cxx_declaration(text, outlined)
+    elif _COMPOUND_TYPE.search(outlined):
+        return Name("c++", (text,), special, "<" in outlined, "", text)
     path = []
     template = False
     for piece, shape in split(text, outlined, "::"):
@@ -121,10 +124,11 @@ def _cxx_declaration(text: str, outlined: str) -> tuple[str, str, str]:
 
 
 _SWIFT_SPECIAL = re.compile(r"(?!static )((?:[\w@#-]+ |<_*> )+?)(?:for|of|to) ")
+_SWIFT_OPAQUE = re.compile(r"opaque type descriptor for <<opaque return type of (?!opaque )(.*)>>")
 _SWIFT_CLOSURE = re.compile(r"(?:implicit )?closure #\d+ .* in ")
-_SWIFT_ATTRIBUTES = re.compile(r"(?:(?:static|merged|dynamic|super|@\w+) )*(?:\(_+\):)?")
+_SWIFT_ATTRIBUTES = re.compile(r"(?:(?:static|merged|dynamic|super|@\w+|<_*>) )*(?:\(_+\):)?")
 _SWIFT_OPERATOR = re.compile(r"(?<=\.)[^\w\s(),]{1,20} (?:infix|prefix|postfix)\b")
-_SWIFT_ENTITY = re.compile(r"(?:\(_+\)|[^\s(:<.]*)(?:<_*>)*(?:\.(?:\(_+\)|[^\s(:<.]+)(?:<_*>)*)*")
+_SWIFT_ENTITY = re.compile(r"(?:\(_+\)|[^\s(:<.]*)(?:<_*>)*(?:\.(?:\(_+\)|[^\s(:<.@]+)(?:<_*>)*)*")
 _SWIFT_GENERICS = re.compile(r"<_*>$")
 _SWIFT_TAIL = re.compile(r" (?:in conformance|with respect to|with unmangled suffix) ")
 _SWIFT_ACCESSOR = re.compile(
@@ -133,6 +137,8 @@ _SWIFT_ACCESSOR = re.compile(
 
 
 def _parse_swift(shown: str) -> Name:
+    if match := _SWIFT_OPAQUE.fullmatch(shown):
+        return _parse_swift(match[1])._replace(special="opaque type descriptor")
     outlined = outline(_SWIFT_OPERATOR.sub(_blank, shown))
     specials = []
     at = 0
@@ -144,7 +150,7 @@ def _parse_swift(shown: str) -> Name:
         at = match.end()
     start = _end_of(_SWIFT_ATTRIBUTES, outlined, at)
     end = _end_of(_SWIFT_ENTITY, outlined, start)
-    if outlined.startswith("(", end) and (match := _SWIFT_GENERICS.search(outlined, start, end)):
+    if outlined.startswith(("(", "@"), end) and (match := _SWIFT_GENERICS.search(outlined, start, end)):
         end = match.start()  # A function's generic parameters belong to its signature.
     path = [_swift_identifier(*piece) for piece in split(shown[start:end], outlined[start:end], ".")]
 
@@ -152,7 +158,7 @@ def _parse_swift(shown: str) -> Name:
     if is_accessor:
         specials.append(path.pop())
     signature, qualified = "", shown
-    if is_accessor or outlined.startswith(("(", "<"), end):
+    if is_accessor or outlined.startswith(("(", "<", "@"), end):
         tail = match.start() if (match := _SWIFT_TAIL.search(outlined, end)) else len(shown)
         signature, qualified = shown[end:tail].strip(), shown[:end] + shown[tail:]
     # Unlike a template, a Swift generic is compiled once. Only a specialization is made on demand.

@@ -15,6 +15,7 @@ _ABBREVIATIONS = {
     "basic_ostream": ("So",),
     "basic_iostream": ("Sd",),
 }
+_RARE_LENGTH = 9
 _STD_OPERATOR = re.compile(r"_Z(?:St|NSt\d__(?:\d|ndk\d|Cr))([a-z][a-zA-Z])")
 _SWIFT_WORD = re.compile(r"[A-Z]+[a-z0-9]*|[a-z][a-z0-9]*")
 _SWIFT_KEYWORDS = ("init", "__allocating_init", "deinit", "__deallocating_deinit", "subscript")
@@ -44,8 +45,9 @@ def _cxx_traces(name: str, parts: Name) -> list[tuple[str, ...]]:
         for identifier in path
         if not spelling.depends_on_build(identifier) and identifier != abbreviated and _counted(identifier) in name
     ]
-    # The outer namespaces are shared by a whole library; of the rest, the longer is likely the rarer.
-    groups: list[tuple[str, ...]] = [(text,) for text in sorted(stable[-2:], key=len, reverse=True) + stable[:-2]]
+    # The innermost identifier is the rarest, unless it is as short as `size` or `get`.
+    ranked = sorted(stable[:-3:-1], key=lambda text: -min(len(text), _RARE_LENGTH)) + stable[:-2]
+    groups: list[tuple[str, ...]] = [(text,) for text in ranked]
     if stable and not parts.template and len(path) > 1 and path[-1].lstrip("~") == path[-2]:
         # A constructor or destructor follows its class directly, unless the class has an ABI tag.
         codes = ("D", "B") if path[-1].startswith("~") else ("C", "B")
@@ -80,7 +82,7 @@ def _swift_traces(name: str, parts: Name) -> list[tuple[str, ...]]:
     written = parts.path[{"Swift": 2, "__C": 1, "__C_Synthesized": 1}.get(parts.path[0], 0) :]
     if parts.path[0] == "Swift" and len(parts.path) == 2:
         written = parts.path[1:]
-    end = 4
+    end = 3  # No more is certain: a repeated abbreviation is merged, so `$sSD` can become `$sS2D`.
     for identifier in written:
         if identifier.isascii() and identifier.isidentifier() and identifier not in _SWIFT_KEYWORDS:
             for word in _SWIFT_WORD.findall(identifier):

@@ -30,7 +30,7 @@ def load_cxxfilt() -> Demangler:
 
     # cxxfilt would run ldconfig twice, and then perhaps a compiler, to learn these names. "" is this process.
     ctypes.util.find_library = lambda name: "" if name == "c" else "libstdc++.so.6"
-    import cxxfilt  # type: ignore[import-untyped]
+    import cxxfilt
 
     return lambda name: bytes(cxxfilt.demangleb(name))
 
@@ -44,7 +44,7 @@ def load_multi_demangle(language: str) -> Demangler:
 def load(backend: bytes) -> Demangler:
     try:
         return load_cxxfilt() if backend == b"c++" else load_multi_demangle(backend.decode())
-    except Exception:
+    except Exception:  # noqa: BLE001 - a missing package, a missing library, or a broken one
         # "cpp" is multi-demangle's own C++ demangler.
         return load(b"cpp") if backend == b"c++" else lambda name: name
 
@@ -54,7 +54,7 @@ def answer(demangler: Demangler, name: bytes) -> bytes:
     signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_PER_NAME)
     try:
         shown = demangler(name)
-    except Exception:
+    except Exception:  # noqa: BLE001 - whatever went wrong, the name stays mangled
         return b""
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
