@@ -1,7 +1,7 @@
 """Builds defects from a few lines of C, asks the real loader about them, and then asks linkdiag."""
 
 from .elfwriter import AARCH64, CPUS, I386, POWERPC, S390X, X86_64, Cpu, write_elf
-from .reports import Found, assert_healthy, assert_valid, findings, libraries, modes, sole
+from .reports import Found, assert_healthy, assert_tree_matches, assert_valid, findings, libraries, modes, sole
 from .roots import Root
 from .tools import missing, need, need_path
 from .world import ORIGIN, Outcome, World, rpath, runpath, soname
@@ -20,6 +20,7 @@ __all__ = [
     "Root",
     "World",
     "assert_healthy",
+    "assert_tree_matches",
     "assert_valid",
     "findings",
     "libraries",

@@ -123,3 +123,11 @@ def modes(*, ok: str = "") -> dict[str, str]:
 def libraries(report: Any) -> dict[str, dict[str, Any]]:
     """The rows of a `tree`, by name, in load order."""
     return {library["name"]: library for library in report.to_dict()["libraries"]}
+
+
+def assert_tree_matches(report: Any, loaded: list[Path], within: Path) -> None:
+    """The libraries below `within` are the ones that the real loader loaded, in its order."""
+    paths = [Path(row["path"]).resolve() for row in report.to_dict()["libraries"] if row["path"]]
+    real = [path for path in loaded if path.is_relative_to(within)]
+    assert real, "the comparison would be empty"
+    assert [path for path in paths if path.is_relative_to(within)] == real, str(report)

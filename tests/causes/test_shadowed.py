@@ -1,0 +1,107 @@
+"""The loader took a wrong copy while a right one exists."""
+
+import pytest
+from support import assert_healthy, rpath, runpath, sole, soname
+
+OLD = "int zip_pack(void) { return 1; }"
+NEW = "int zip_pack(void) { return 2; } int zip_stream(void) { return 3; }"
+BACKUP = "int zip_stream(void); int backup(void) { return zip_stream(); }"
+NAME = soname("libzip9.so.1")
+
+
+@pytest.fixture
+def copies(world):
+    return world.lib("old/libzip9.so.1", OLD, NAME), world.lib("new/libzip9.so.1", NEW, NAME)
+
+
+def test_by_the_library_path(world, copies, monkeypatch):
+    old, new = copies
+    backup = world.lib("libbackup.so", BACKUP, new, runpath("$ORIGIN/new"))
+    assert world.dlopen(backup).ok
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(old.parent))
+    assert "undefined symbol: zip_stream" in world.dlopen(backup).stderr
+    assert not world.compiled("backup", "-lbackup").ok
+
+    found = sole(world.check(backup), "shadowed")
+    assert found.symbols == ["zip_stream"]
+    assert {old, new} <= found.files
+    assert "LD_LIBRARY_PATH" in found.told
+    assert set(found.modes.values()) == {"fails"}
+    assert "rpath" in found.repair.lower()
+    assert "CMake" in found.repair
+    assert world.dlopen_after(found.shell, backup).ok
+
+
+def test_by_an_earlier_folder_of_the_runpath(either_libc):
+    world = either_libc
+    old, new = world.lib("old/libzip9.so.1", OLD, NAME), world.lib("new/libzip9.so.1", NEW, NAME)
+    backup = world.lib("libbackup.so", BACKUP, new, runpath("$ORIGIN/old", "$ORIGIN/new"))
+    assert "zip_stream" in world.dlopen(backup).stderr
+
+    found = sole(world.check(backup), "shadowed")
+    assert {old, new} <= found.files
+    assert world.dlopen_after(found.shell, backup).ok
+
+
+def test_by_an_rpath_which_the_library_path_cannot_override(world, copies):
+    _, new = copies
+    backup = world.lib("libbackup.so", BACKUP, new, rpath("$ORIGIN/old", "$ORIGIN/new"))
+    assert not world.dlopen(backup, env={"LD_LIBRARY_PATH": str(new.parent)}).ok
+
+    assert world.dlopen_after(sole(world.check(backup), "shadowed").shell, backup).ok
+
+
+def test_by_a_copy_that_the_host_had_loaded(world, copies):
+    old, new = copies
+    backup = world.lib("libbackup.so", BACKUP, new, runpath("$ORIGIN/new"))
+    host = world.host("scheduler", "", old, rpath("$ORIGIN/old"))
+    assert world.dlopen(backup).ok
+    assert not world.dlopen(backup, host=host).ok
+
+    found = sole(world.check(backup, host=host), "shadowed")
+    assert {old, new} <= found.files
+    assert "scheduler" in found.told
+    assert world.dlopen_after(found.shell, backup, host).ok
+
+
+def test_by_a_preload(world, copies, monkeypatch):
+    old, new = copies
+    backup = world.lib("libbackup.so", BACKUP, new, runpath("$ORIGIN/new"))
+    monkeypatch.setenv("LD_PRELOAD", str(old))
+    assert not world.dlopen(backup).ok
+
+    found = sole(world.check(backup), "shadowed")
+    assert "preload" in found.told.lower()
+    for shell in found.shells:
+        assert world.dlopen_after(shell, backup).ok
+
+
+def test_a_missing_version_with_a_right_copy_is_shadowed(world):
+    first = "ZIP_1 { global: zip_pack; local: *; };"
+    old = world.lib("old/libzip9.so.1", OLD, NAME, world.versions(first))
+    new = world.lib("new/libzip9.so.1", NEW, NAME, world.versions(first + "ZIP_2 { zip_stream; } ZIP_1;"))
+    backup = world.lib("libbackup.so", BACKUP, new, runpath("$ORIGIN/old", "$ORIGIN/new"))
+    assert "`ZIP_2' not found" in world.dlopen(backup).stderr
+
+    found = sole(world.check(backup), "shadowed")
+    assert {old, new} <= found.files
+    assert "ZIP_2" in found.told
+    assert world.dlopen_after(found.shell, backup).ok
+
+
+def test_an_older_copy_that_suffices_is_healthy(world, copies):
+    _, new = copies
+    source = "int zip_pack(void); int backup(void) { return zip_pack(); }"
+    backup = world.lib("libbackup.so", source, new, runpath("$ORIGIN/old", "$ORIGIN/new"))
+    assert world.dlopen(backup, call="backup").value == 1
+
+    assert_healthy(world.check(backup))
+
+
+def test_a_second_copy_that_lacks_the_symbol_too_is_not_the_cause(world):
+    world.lib("old/libzip9.so.1", OLD, NAME)
+    second = world.lib("new/libzip9.so.1", OLD, NAME)
+    backup = world.lib("libbackup.so", BACKUP, second, runpath("$ORIGIN/old", "$ORIGIN/new"))
+    assert not world.dlopen(backup, env={"LD_LIBRARY_PATH": str(second.parent)}).ok
+
+    sole(world.check(backup), "undefined")
