@@ -1,0 +1,34 @@
+"""linkdiag names the cause of a linkage failure, with its proof, the modes that fail, and a fix."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False  # importing typing would double the time that this import takes
+if TYPE_CHECKING:
+    from linkdiag.commands.check import check
+    from linkdiag.commands.tree import tree
+    from linkdiag.model.errors import Error
+    from linkdiag.model.findings import Finding
+    from linkdiag.model.report import Report
+
+__version__ = "0.1.0"
+__all__ = ["Error", "Finding", "Report", "check", "tree"]
+
+_HOMES = {
+    "Error": "model.errors",
+    "Finding": "model.findings",
+    "Report": "model.report",
+    "check": "commands.check",
+    "tree": "commands.tree",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'linkdiag' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"linkdiag.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""The engine that explains unmet needs, and one module for each cause."""

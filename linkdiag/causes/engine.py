@@ -1,0 +1,80 @@
+"""Turns unmet needs into findings, whatever their source."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
+from typing import Any, TypeAlias, TypeVar
+
+from linkdiag.causes.cause import Cause, Clue
+from linkdiag.causes.order import CAUSES
+from linkdiag.causes.scene import Scene
+from linkdiag.evidence.rings import Ring
+from linkdiag.formats.identify import Binary
+from linkdiag.model.findings import Finding
+from linkdiag.model.fixes import advice
+from linkdiag.model.modes import ALL_OK, Modes
+from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed, VersionNeed
+
+Claim: TypeAlias = tuple[Cause[Any], Clue[Any]]
+SomeNeed = TypeVar("SomeNeed", bound=Need)
+
+
+def diagnose(scene: Scene) -> list[Finding]:
+    groups: dict[tuple[Cause[Any], Hashable], list[Clue[Any]]] = {}
+    for cause, clue in _claims(scene):
+        groups.setdefault((cause, clue.key), []).append(clue)
+    ordered = sorted(groups.items(), key=lambda group: CAUSES.index(group[0][0]))
+    return [_in_context(cause.describe(clues, scene), clues[0].need, scene) for (cause, _), clues in ordered]
+
+
+def review(path: str, file: Binary, scene: Scene) -> list[Finding]:
+    """What deserves a warning in a file that was checked, although no need of it is unmet."""
+    return [_for_this_machine(finding, scene) for cause in CAUSES for finding in cause.review(path, file, scene)]
+
+
+def _claims(scene: Scene) -> Iterator[Claim]:
+    needs = list(dict.fromkeys(scene.needs))
+    libraries = [need for need in needs if isinstance(need, LibraryNeed)]
+    versions = [need for need in needs if isinstance(need, VersionNeed)]
+    symbols = [need for need in needs if isinstance(need, SymbolNeed)]
+    yield from _ask(libraries, lambda cause, need: cause.for_library(need, scene))
+    yield from _ask(versions, lambda cause, need: cause.for_version(need, scene))
+    for ring in Ring:
+        scene.survey.expect([need.name for need in symbols])
+        yield from _ask(symbols, lambda cause, need, ring=ring: cause.for_symbol(need, scene, ring))  # type: ignore[misc]
+    yield from _ask(symbols, lambda cause, need: cause.as_last_resort(need, scene))
+
+
+def _ask(pending: list[SomeNeed], question: Callable[[Cause[Any], SomeNeed], Clue[Any] | None]) -> list[Claim]:
+    """The first claim on each need. Those that nobody claims stay in `pending`."""
+    claims, left = [], []
+    for need in pending:
+        claim = next(((cause, clue) for cause in CAUSES if (clue := question(cause, need))), None)
+        if claim:
+            claims.append(claim)
+        else:
+            left.append(need)
+    pending[:] = left
+    return claims
+
+
+def _in_context(finding: Finding, need: Need, scene: Scene) -> Finding:
+    if isinstance(need, LibraryNeed) and need.ignorable:
+        message = f"{finding.message}; the loader warns, and goes on without this preload"
+        finding = replace(finding, message=message, severity="warning", modes=ALL_OK)
+    elif scene.subject_is_program:
+        finding = replace(finding, modes=Modes("fails", "unknown", "unknown", "unknown"))
+    elif isinstance(need, SymbolNeed) and scene.subject_may_be_plugin and "--host" not in str(finding.fixes):
+        hint = advice(
+            "if this is a plugin, name the program that loads it with --host PROGRAM: it may supply the symbol"
+        )
+        finding = replace(finding, fixes=(*finding.fixes, hint))
+    return _for_this_machine(finding, scene)
+
+
+def _for_this_machine(finding: Finding, scene: Scene) -> Finding:
+    """A sysroot's files run somewhere else, where this machine's paths mean nothing."""
+    if not scene.files.sysroot:
+        return finding
+    return replace(finding, fixes=tuple(replace(fix, shell=None, cell=None, _action=None) for fix in finding.fixes))

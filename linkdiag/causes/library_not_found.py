@@ -1,0 +1,119 @@
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from linkdiag.causes.cause import Cause, Clue
+from linkdiag.causes.phrases import link_name, looked_in, needed_by, run_path_words, short
+from linkdiag.causes.remedies import use_copy
+from linkdiag.causes.scene import Scene
+from linkdiag.evidence.copies import Copy, copies
+from linkdiag.model.findings import Evidence, Finding
+from linkdiag.model.fixes import Fix, advice, repair
+from linkdiag.model.modes import ALL_FAIL
+from linkdiag.model.needs import LibraryNeed
+
+_MOST_COPIES = 6
+
+
+class LibraryNotFound(Cause[LibraryNeed]):
+    code = "library-not-found"
+    summary = "A library that is needed is not on the loader's search path."
+    manual = """
+        The loader says "cannot open shared object file". It looks in the `RPATH` of the file and of those that loaded
+        it, in `LD_LIBRARY_PATH`, in the file's own `RUNPATH`, in `ld.so.cache` and in the system's folders. It does not
+        look beside the file, and a `RUNPATH` does not serve a dependency's dependencies. The finding names any copy,
+        other version or archive of the library that exists elsewhere.
+
+        Put the copy's folder on `LD_LIBRARY_PATH` before the process starts, or install the version that is asked for.
+        Never link another version under that name: the number changes when the interface does. The repair is a run path
+        relative to the file, `-Wl,-rpath,'$ORIGIN'`.
+    """
+
+    def for_library(self, need: LibraryNeed, scene: Scene) -> Clue[LibraryNeed] | None:
+        return Clue(need, need.name, need)
+
+    def describe(self, clues: Sequence[Clue[LibraryNeed]], scene: Scene) -> Finding:
+        need = clues[0].proof
+        found = copies(scene.survey, need.name)
+        usable = next((copy for copy in found if copy.serves), None)
+        evidence = [*needed_by(clues), *looked_in(need.searched), *map(_shown, found[:_MOST_COPIES])]
+        if usable:
+            evidence += _why_passed_over(need, usable, scene)
+        message = f"{short(need.file)} needs {need.name}" if need.file else f"{need.name} is to be loaded"
+        return Finding(
+            self.code,
+            message + _plight(need, usable, found),
+            need.file,
+            ALL_FAIL,
+            (),
+            tuple(evidence),
+            tuple(_fixes(need, usable, found, scene)),
+        )
+
+
+def _plight(need: LibraryNeed, usable: Copy | None, found: Sequence[Copy]) -> str:
+    if "/" in need.name:
+        return ", and there is no file at that path"
+    if usable and usable.relation == "same soname":
+        return f", and the link of that name to {short(usable.path)} is missing"
+    if usable:
+        return ", which is not in any folder that the loader searches"
+    if other := next((copy for copy in found if copy.relation == "other version"), None):
+        return f", and only another version, {short(other.path)}, was found"
+    if found and found[0].relation == "archive":
+        return f", and only the static archive {short(found[0].path)} was found"
+    return ", which was not found"
+
+
+def _shown(copy: Copy) -> Evidence:
+    if copy.serves:
+        return Evidence("a copy is at", copy.path, copy.path)
+    return Evidence("also found", f"{copy.path}, which is {copy.detail}", copy.path)
+
+
+def _why_passed_over(need: LibraryNeed, copy: Copy, scene: Scene) -> Iterator[Evidence]:
+    folder = scene.files.real(os.path.dirname(copy.path))
+    requester = scene.process.at(need.file)
+    if copy.relation != "same name" or requester is None:
+        return
+    for other in scene.process.loaded:
+        for place in scene.process.search.run_path(other):
+            if other is not requester and scene.files.real(place.path) == folder:
+                rule = f"the {place.found_by.upper()} of {short(other.path)} names that folder"
+                yield Evidence("not inherited:", f"{rule}, but does not serve {short(need.file)}", other.path)
+                return
+    if scene.survey.rings.is_system(folder) and scene.runtime.libc == "glibc":
+        yield Evidence(
+            "not cached:", "ld.so.cache does not list it; ldconfig may not have been run since it was installed"
+        )
+
+
+def _fixes(need: LibraryNeed, usable: Copy | None, found: Sequence[Copy], scene: Scene) -> Iterator[Fix]:
+    name, requester = os.path.basename(need.name), need.file
+    if need.searched and need.searched[0].found_by == "interpreter":
+        yield advice(f"install the C library that provides {need.name}")
+        yield repair("link with -Wl,--dynamic-linker= and the path that the loader has on the user's machine")
+        return
+    if usable:
+        yield from use_copy(scene, need.name, usable.path)
+    elif any(copy.relation == "other version" for copy in found):
+        yield advice(f"install {name} itself; a link to another version would load an incompatible library")
+    else:
+        yield advice(f"install the package that provides {name}, or put its folder on LD_LIBRARY_PATH")
+    if requester is None:
+        yield advice("correct the name, or remove it from LD_PRELOAD" if need.ignorable else "load it by its full path")
+    elif "/" in need.name:
+        yield repair(
+            f"link {name} with -Wl,-soname,{name}, and {short(requester)} with -L and -l{link_name(name)}, so that it "
+            "records a name and not a path (CMake: IMPORTED_NO_SONAME, for a library that cannot be rebuilt)"
+        )
+    elif usable and usable.relation == "same soname":
+        yield repair(
+            f"install the link {name} beside {short(usable.path)} (CMake: set SOVERSION, and use install(TARGETS))"
+        )
+    elif usable:
+        yield repair(f"link {short(requester)} with {run_path_words(requester, os.path.dirname(usable.path))}")
+    else:
+        beside = run_path_words(requester, os.path.dirname(requester))
+        yield repair(f"ship {name} beside {short(requester)} and link that with {beside}, or declare the dependency")

@@ -1,0 +1,99 @@
+"""Wording that the causes share, so that their findings read alike."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from linkdiag.causes.cause import Clue
+from linkdiag.evidence.definitions import Definition
+from linkdiag.evidence.rings import Ring
+from linkdiag.model.findings import Confidence, Evidence, SymbolName
+from linkdiag.model.needs import FOUND_BY_WORDS, Place, SymbolNeed, VersionNeed
+from linkdiag.model.wording import clipped, count, listing
+from linkdiag.names.demangle import demangle, demangled
+
+
+def short(path: str | None) -> str:
+    return os.path.basename(path) if path else "the caller"
+
+
+def link_name(path: str) -> str:
+    """`x10` for libx10.so.1 and libx10.a: the word after -l, and the usual name of the CMake target."""
+    return re.sub(r"(\.cpython-.*|\.abi3)?\.(so(\..*)?|a|o)$", "", os.path.basename(path)).removeprefix("lib")
+
+
+def named(names: Iterable[str]) -> tuple[SymbolName, ...]:
+    return tuple(SymbolName(*pair) for pair in demangle(names).items())
+
+
+def names_of(clues: Sequence[Clue[Any]]) -> list[str]:
+    names: list[str] = []
+    for clue in clues:
+        if isinstance(clue.need, SymbolNeed):
+            names.append(clue.need.name)
+        elif isinstance(clue.need, VersionNeed):
+            names += clue.need.symbols
+    return list(dict.fromkeys(names))
+
+
+def subject_of(names: Sequence[str]) -> str:
+    """One symbol by name, and the others by number: the finding lists them all."""
+    first = clipped(demangled(names[0]))
+    return first if len(names) == 1 else f"{first} and {count(len(names) - 1, 'other symbol')}"
+
+
+def be(names: Sequence[str]) -> str:
+    return "is" if len(names) == 1 else "are"
+
+
+def them(names: Sequence[str]) -> str:
+    return "it" if len(names) == 1 else "them"
+
+
+def needed_by(clues: Sequence[Clue[Any]]) -> list[Evidence]:
+    files = list(dict.fromkeys(clue.need.file for clue in clues if clue.need.file))
+    evidence = [Evidence("needed by", file, file) for file in files]
+    if all(isinstance(clue.need, SymbolNeed) and clue.need.lazy for clue in clues):
+        evidence.append(Evidence("fails", "as Python loads it; with lazy binding it loads, and dies at the first call"))
+    return evidence
+
+
+def seen_in(label: str, definitions: Iterable[Definition], remark: str = "") -> list[Evidence]:
+    places = {definition.where: definition for definition in definitions}
+    return [Evidence(label, where + remark, each.path, each.member_name) for where, each in places.items()]
+
+
+def route(place: Place) -> str:
+    """How the loader came to a file."""
+    return FOUND_BY_WORDS[place.found_by] + (f" of {short(place.owner)}" if place.owner else "")
+
+
+def looked_in(places: Sequence[Place]) -> list[Evidence]:
+    routes: dict[str, list[str]] = {}
+    for place in places:
+        routes.setdefault(route(place), []).append(place.path)
+    system = [name for name in routes if name in (FOUND_BY_WORDS["cache"], FOUND_BY_WORDS["default"])]
+    evidence = [
+        Evidence("looked in", f"{listing(paths, 8)} ({name})") for name, paths in routes.items() if name not in system
+    ]
+    return [*evidence, Evidence("looked in", listing(system))] if system else evidence
+
+
+def confidence_at(ring: Ring) -> Confidence:
+    return "high" if ring <= Ring.REQUESTED else "medium"
+
+
+def origin_path(requester: str, folder: str) -> str:
+    relative = os.path.relpath(folder, os.path.dirname(requester))
+    return "$ORIGIN" if relative == "." else f"$ORIGIN/{relative}"
+
+
+def run_path_words(requester: str, folder: str) -> str:
+    entry = origin_path(requester, folder)
+    return (
+        f"-Wl,-rpath,'{entry}' (CMake: set_target_properties({link_name(requester)} PROPERTIES INSTALL_RPATH "
+        f'"{entry}"))'
+    )

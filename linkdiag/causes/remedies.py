@@ -1,0 +1,46 @@
+"""Workarounds that several causes offer."""
+
+from __future__ import annotations
+
+import os
+
+from linkdiag.causes.scene import Scene
+from linkdiag.evidence.side_effects import harmless_to_preload, harmless_to_search_first
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.loader.loaded import Loaded
+from linkdiag.model.actions import AddLink, Preload, SearchFirst
+from linkdiag.model.fixes import Fix, workaround
+from linkdiag.model.needs import Place
+
+
+def load_first(scene: Scene, path: str, *, restart: bool = False, at_startup: bool = False) -> Fix:
+    text = f"load {path} first, with LD_PRELOAD" + ("" if at_startup else " or RTLD_GLOBAL")
+    return workaround(
+        text, Preload(path, at_startup), exportable=harmless_to_preload(scene.process, path), restart=restart
+    )
+
+
+def use_copy(
+    scene: Scene, name: str, path: str, *, instead_of: Place | None = None, restart: bool = False
+) -> list[Fix]:
+    """Make the loader take the file at `path` for the library `name`."""
+    file = scene.files.find(path)
+    if not isinstance(file, ElfFile) or "/" in name:
+        return []
+    reusable = file.dynamic.soname == name and scene.runtime.libc == "glibc"
+    # Only a library that is loaded already can get ahead of RPATH, or of another preload.
+    if instead_of and instead_of.found_by in ("rpath", "preload", "given", "path") and scene.runtime.libc == "glibc":
+        return [load_first(scene, path, restart=restart)] if reusable else []
+
+    folder = os.path.dirname(path)
+    if os.path.basename(path) != name:
+        alone = Loaded(file, name, Place(path, "given"), None)
+        folders = tuple(place.path for place in scene.process.search.run_path(alone))
+        text = f"add the missing link {name} to {path}, which has that SONAME"
+        return [workaround(text, AddLink(path, name, folders), restart=restart)]
+
+    # Putting a system folder first would override everything else on the user's path.
+    harmless = not scene.survey.rings.is_system(folder) and harmless_to_search_first(scene.process, folder)
+    text = f"put {folder} first on LD_LIBRARY_PATH"
+    search = workaround(text, SearchFirst(path, reusable), exportable=harmless, restart=restart)
+    return [search] if harmless or not reusable else [load_first(scene, path, restart=restart), search]

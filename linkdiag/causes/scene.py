@@ -1,0 +1,68 @@
+"""All that a cause may look at."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar, cast
+
+from linkdiag.evidence.definitions import Definition
+from linkdiag.evidence.rings import Hints, Ring
+from linkdiag.evidence.survey import Survey
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.loader import binding
+from linkdiag.loader.loaded import Loaded
+from linkdiag.loader.process import Process
+from linkdiag.model.needs import Need, SymbolNeed
+
+Answer = TypeVar("Answer")
+
+
+class Scene:
+    def __init__(self, process: Process, needs: Sequence[Need], hints: Hints, subject: str | None = None) -> None:
+        self.process = process
+        self.files = process.files
+        self.runtime = process.runtime
+        self.needs = needs
+        self.survey = Survey(process, hints)
+        self.subject = subject  # the file that the user asked about
+        self._answers: dict[Hashable, Any] = {}
+
+    def once(self, question: Callable[..., Answer], *arguments: Hashable) -> Answer:
+        """`question(scene, *arguments)`, worked out once although it is asked for each of thousands of symbols."""
+        key = (question, arguments)
+        if key not in self._answers:
+            self._answers[key] = question(self, *arguments)
+        return cast("Answer", self._answers[key])
+
+    def providers(self, need: SymbolNeed, ring: Ring) -> list[Definition]:
+        """The libraries in a ring whose export would meet the need."""
+        return [
+            definition
+            for definition in self.survey.definitions(need.name, ring)
+            if definition.is_library_export and binding.choose([definition.symbol], need.version, self.runtime.libc)
+        ]
+
+    def stands_in_for(self, path: str, file: object) -> Loaded | None:
+        """The loaded library of which this file is another copy."""
+        if not isinstance(file, ElfFile):
+            return None
+        names = {os.path.basename(path), file.dynamic.soname}
+        for library in self.process.loaded:
+            if library.file is not file and names & {*library.names, os.path.basename(library.path)}:
+                return library
+        return None
+
+    @property
+    def subject_is_program(self) -> bool:
+        return self.process.program is not None and self.process.program.path == self.subject
+
+    @property
+    def subject_may_be_plugin(self) -> bool:
+        """Whether the subject may count on a host that nobody named."""
+        if self.subject is None or self.process.program is not None:
+            return False
+        folder, name = os.path.split(self.subject.lower())
+        return not name.startswith("lib") or any(
+            word in os.path.basename(folder) + name for word in ("plugin", "module")
+        )

@@ -1,0 +1,136 @@
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from linkdiag.causes.cause import Cause, Clue
+from linkdiag.causes.phrases import be, confidence_at, link_name, named, names_of, needed_by, seen_in, short, subject_of
+from linkdiag.causes.scene import Scene
+from linkdiag.causes.wrap_remedy import wrap_fixes
+from linkdiag.evidence.absorbed import absorbed
+from linkdiag.evidence.definitions import Definition, Query, Sighting, definitions_in
+from linkdiag.evidence.rings import Ring
+from linkdiag.formats.archive import Archive
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.identify import Binary
+from linkdiag.formats.linker_script import LinkerScript
+from linkdiag.loader.local_symbols import local_symbols
+from linkdiag.model.findings import Evidence, Finding
+from linkdiag.model.fixes import Fix, repair
+from linkdiag.model.modes import ALL_FAIL, ONLY_COMPILED
+from linkdiag.model.needs import SymbolNeed
+from linkdiag.model.wording import listing
+
+
+class StaticOnly(Cause[Definition]):
+    code = "static-only"
+    summary = "The symbol is defined only in a static archive, which only a linker can use."
+    manual = """
+        A compiled program works, because the linker copies the code out of the archive. Python, a JIT and a REPL load
+        shared libraries and nothing else, so they say "undefined symbol" or "Couldn't lookup symbols". Linking the
+        archive into some shared library does not settle it: the linker takes only the members which that library itself
+        uses.
+
+        Make a shared library from the archive, if its code is position independent, and load that first. The repair is
+        to build the target `SHARED`, or to link it with `--whole-archive` into one library that exports it.
+
+        As a warning: an archive or object was checked alone, and has no shared library of its name beside it.
+    """
+
+    def for_symbol(self, need: SymbolNeed, scene: Scene, ring: Ring) -> Clue[Definition] | None:
+        # A version ties a reference to a shared library, so it was never meant to come from an archive.
+        found = [
+            each for each in scene.survey.definitions(need.name, ring) if each.reach == "static" and not need.version
+        ]
+        if not found or scene.providers(need, ring):
+            return None
+        best = min(
+            found, key=lambda each: (each.member is None, not each.symbol.visible, each.symbol.binding == "weak")
+        )
+        return Clue(need, best.file, best)
+
+    def describe(self, clues: Sequence[Clue[Definition]], scene: Scene) -> Finding:
+        definitions, names = [clue.proof for clue in clues], names_of(clues)
+        first, requester = definitions[0], clues[0].need.file
+        takers = _takers(first, scene)
+        evidence = [*needed_by(clues), *seen_in("defined in", definitions)]
+        for path, (members, stripped) in takers.items():
+            rest = "and, being stripped, may hide more" if stripped else "and left the rest, which it does not use"
+            evidence.append(Evidence("partly in", f"{path}, which took {listing(members)} {rest}", path))
+        facts, fixes = wrap_fixes(scene, definitions, whole=requester is None)
+        # A program cannot pass a hidden symbol on to a library.
+        hidden = requester is not None and not all(each.symbol.visible for each in definitions)
+        what = "static archive" if first.member else "object file"
+        return Finding(
+            self.code,
+            (
+                f"{subject_of(names)} {be(names)} only in the {what} {short(first.path)}, which cannot be loaded at "
+                "run time"
+            ),
+            requester,
+            ALL_FAIL if hidden else ONLY_COMPILED,
+            named(names),
+            (*evidence, *facts),
+            (*fixes, *_repairs(first.path, next(iter(takers), None), requester)),
+            confidence="low" if first.ring == Ring.SYSTEM else confidence_at(first.ring),
+        )
+
+    def review(self, path: str, file: Binary, scene: Scene) -> Iterator[Finding]:
+        if isinstance(file, Archive):
+            names = file.names
+        elif isinstance(file, ElfFile) and file.kind == "object" and (table := file.symbol_table):
+            names = [symbol.name for symbol in table.at(table.global_positions())]
+        else:
+            return
+        twin = f"lib{link_name(path)}.so"
+        if not names or _has_twin(path, twin, scene):
+            return
+        what = "a static archive" if isinstance(file, Archive) else "an object file"
+        sample = list(definitions_in(Sighting(path, file, Ring.NEIGHBOURS), Query(names[:64]), scene.runtime))
+        offered = [each for each in sample if each.symbol.visible] or sample
+        facts, fixes = wrap_fixes(scene, offered[:1], whole=True) if offered else ([], [])
+        yield Finding(
+            self.code,
+            f"{short(path)} is {what}: compiled programs can use it, but Python and a REPL cannot load it",
+            path,
+            ONLY_COMPILED,
+            named(sorted(set(names))),
+            (Evidence("looked for", f"{twin} beside it"), *facts),
+            (*fixes, *_repairs(path, None, None)),
+            "warning",
+        )
+
+
+def _has_twin(path: str, twin: str, scene: Scene) -> bool:
+    folder = os.path.dirname(path)
+    names = [name for name in scene.files.entries(folder) if name == twin or name.startswith(twin + ".")]
+    return any(isinstance(scene.files.find(os.path.join(folder, name)), ElfFile | LinkerScript) for name in names)
+
+
+def _takers(definition: Definition, scene: Scene) -> dict[str, tuple[list[str], bool]]:
+    """The shared libraries that hold other members of the archive, and whether each is stripped."""
+    archive, takers = Sighting(definition.path, definition.file, definition.ring), {}
+    for seen in (*scene.survey.sightings(Ring.LOADED), *scene.survey.sightings(Ring.NEIGHBOURS)):
+        if isinstance(seen.file, ElfFile) and not scene.survey.rings.is_system(os.path.dirname(seen.path)):
+            members = {each.original.member_name or "" for each in absorbed(scene.files, seen.file, archive)}
+            if members and definition.member_name not in members and seen.file.kind == "library":
+                takers[seen.path] = (sorted(members), local_symbols(scene.files, seen.file) is None)
+    return takers
+
+
+def _repairs(archive: str, taker: str | None, requester: str | None) -> Iterator[Fix]:
+    name, target = short(archive), link_name(archive)
+    yield repair(
+        f"build lib{target}.so with -shared -fPIC and link its users with -l{target} (CMake: add_library({target} "
+        "SHARED ...))"
+    )
+    if taker:
+        yield repair(
+            f"or link all of it into {short(taker)}: -Wl,--whole-archive {name} -Wl,--no-whole-archive (CMake: "
+            f'target_link_libraries({link_name(taker)} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,{target}>"))'
+        )
+    elif requester:
+        yield repair(
+            f"or add {name}, compiled with -fPIC, to the link of {short(requester)} "
+            f"(CMake: target_link_libraries({link_name(requester)} PRIVATE {target}))"
+        )

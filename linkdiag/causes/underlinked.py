@@ -1,0 +1,93 @@
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+
+from linkdiag.causes.cause import Cause, Clue
+from linkdiag.causes.phrases import (
+    confidence_at,
+    link_name,
+    named,
+    names_of,
+    needed_by,
+    run_path_words,
+    short,
+    subject_of,
+)
+from linkdiag.causes.remedies import load_first
+from linkdiag.causes.scene import Scene
+from linkdiag.evidence.definitions import Definition
+from linkdiag.evidence.rings import Ring
+from linkdiag.model.findings import Evidence, Finding
+from linkdiag.model.fixes import repair
+from linkdiag.model.modes import ONLY_COMPILED
+from linkdiag.model.needs import SymbolNeed
+from linkdiag.model.wording import listing
+
+
+class Underlinked(Cause[Definition]):
+    code = "underlinked"
+    summary = "A library defines the symbol, and the file that uses it does not depend on that library."
+    manual = """
+        A linker lets a shared library leave symbols undefined. A program that happens to link both libraries works, so
+        the gap shows only when the library is loaded alone, as "undefined symbol". With `--as-needed`, a `-l` flag that
+        stands before the objects is dropped, to the same effect.
+
+        Load the provider first, into the global scope. The repair is to link with it, and to add `-Wl,--no-undefined`
+        so that the build fails in place of the user.
+    """
+
+    def for_symbol(self, need: SymbolNeed, scene: Scene, ring: Ring) -> Clue[Definition] | None:
+        best = best_provider(need, scene, ring) if need.file and ring != Ring.LOADED else None
+        return Clue(need, (need.file, best.file), best) if best else None
+
+    def describe(self, clues: Sequence[Clue[Definition]], scene: Scene) -> Finding:
+        provider, names, path = clues[0].proof, names_of(clues), clues[0].need.file or ""
+        requester = scene.process.at(path)
+        depends = listing((requester.dependencies or ()) if requester else (), 6)
+        evidence = [
+            *needed_by(clues),
+            Evidence("exported by", provider.path, provider.path),
+            Evidence("depends only on", depends) if depends else Evidence("depends on", "no library at all"),
+        ]
+        folder, name = os.path.dirname(provider.path), link_name(provider.path)
+        flags = (
+            f"-l{name} after its objects, and -Wl,--no-undefined (CMake: target_link_libraries({link_name(path)} "
+            f"PRIVATE {name}))"
+        )
+        if provider.ring != Ring.SYSTEM:
+            flags += f", and {run_path_words(path, folder)}"
+        return Finding(
+            self.code,
+            f"{short(path)} uses {subject_of(names)} from {short(provider.path)}, but was not linked with it",
+            path,
+            ONLY_COMPILED,
+            named(names),
+            tuple(evidence),
+            (load_first(scene, provider.path), repair(f"link {short(path)} with {flags}")),
+            confidence=confidence_at(provider.ring),
+        )
+
+
+def best_provider(need: SymbolNeed, scene: Scene, ring: Ring) -> Definition | None:
+    """Of the libraries that export a symbol, the one that most looks like its home."""
+    found = [each for each in scene.providers(need, ring) if not scene.stands_in_for(each.path, each.file)]
+    if len(found) < 2:
+        return found[0] if found else None
+    supplied = scene.once(_needs_supplied, ring)
+    return min(
+        found,
+        key=lambda each: (
+            # Sanitizers and the like export a wrapper for half of the C library.
+            "san." in short(each.path) and "san" not in need.name,
+            -supplied[each.path],
+            each.symbol.binding == "weak" and each.symbol.kind != "ifunc" and ring != Ring.SYSTEM,
+            len(link_name(each.path)),
+        ),
+    )
+
+
+def _needs_supplied(scene: Scene, ring: Ring) -> Counter[str]:
+    needs = (need for need in scene.needs if isinstance(need, SymbolNeed))
+    return Counter(each.path for need in needs for each in scene.providers(need, ring))

@@ -1,0 +1,77 @@
+"""The workaround that makes a shared library from an archive, or the reason why there is none."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from linkdiag.causes.phrases import link_name, short, subject_of
+from linkdiag.causes.scene import Scene
+from linkdiag.evidence.definitions import Definition
+from linkdiag.evidence.side_effects import harmless_to_preload, replaces_libc
+from linkdiag.evidence.wrapping import Wrapping
+from linkdiag.formats.source import DamagedError
+from linkdiag.model.actions import MakeShared
+from linkdiag.model.findings import Evidence
+from linkdiag.model.fixes import Fix, repair, workaround
+
+# Past this many symbols, a command that names each is no longer something to paste.
+_MOST_NAMED = 12
+
+
+def wrap_fixes(scene: Scene, wanted: Sequence[Definition], *, whole: bool = False) -> tuple[list[Evidence], list[Fix]]:
+    """`whole` takes every member, for a REPL whose user will go on to other symbols."""
+    whole = whole or len(wanted) > _MOST_NAMED
+    archive, target = wanted[0].path, link_name(wanted[0].path)
+    try:
+        plan = Wrapping(scene.survey, wanted, whole=whole)
+        copies = {} if plan.obstacle else plan.second_copies()
+    except DamagedError as error:
+        return [Evidence("no workaround:", f"{archive} is {error}", archive)], []
+    if plan.obstacle == "hidden":
+        fact = f"it is hidden inside {plan.culprit}, so no shared library made from that could export it"
+        cure = (
+            'mark it __attribute__((visibility("default"))), or drop -fvisibility=hidden (CMake: '
+            f"generate_export_header({target}))"
+        )
+        return [Evidence("no workaround:", fact, archive)], [repair(cure)]
+    if plan.obstacle == "not PIC":
+        fact = f"{plan.culprit} was compiled without -fPIC, so it cannot go into a shared library"
+        cure = f"compile it with -fPIC (CMake: set_target_properties({target} PROPERTIES POSITION_INDEPENDENT_CODE ON))"
+        return [Evidence("no workaround:", fact, archive)], [repair(cure)]
+
+    facts = [
+        Evidence(
+            "second copy:", f"the workaround duplicates the state {subject_of(names)}, which {path} holds already", path
+        )
+        for path, names in copies.items()
+    ]
+    harmless = (
+        not plan.unresolved
+        and not replaces_libc(scene.process, plan.exports)
+        and all(harmless_to_preload(scene.process, library) for library in plan.libraries)
+    )
+    text = f"make a shared library from {short(archive)}, and load it first"
+    if copies:
+        text += " (it will hold a second copy of some state)"
+    driver = "c++" if "c++" in plan.languages else "cc"
+    if scene.runtime.libc == "musl" and scene.files.exists("/usr/bin/musl-gcc"):
+        driver = "musl-gcc"
+    action = MakeShared(f"lib{target}.so", driver, _arguments(plan, wanted, scene, whole=whole))
+    return facts, [workaround(text, action, exportable=harmless)]
+
+
+def _arguments(plan: Wrapping, wanted: Sequence[Definition], scene: Scene, *, whole: bool) -> tuple[str, ...]:
+    first, *others = plan.archives.values()
+    arguments = ["-shared", *(["-Wl,-Bsymbolic"] if plan.needs_symbolic else [])]
+    if whole:
+        arguments += ["-Wl,--whole-archive", first, "-Wl,--no-whole-archive"]
+    else:
+        arguments += [*(word for each in wanted for word in ("-u", each.symbol.name)), *([] if others else [first])]
+    if others:
+        arguments += ["-Wl,--start-group", *([] if whole else [first]), *others, "-Wl,--end-group"]
+    folders = dict.fromkeys(os.path.dirname(library) for library in plan.libraries)
+    for folder in folders:
+        if not scene.survey.rings.is_system(folder):  # -Wl would split a path at its commas
+            arguments += ["-Xlinker", "-rpath", "-Xlinker", folder]
+    return (*arguments, *plan.libraries)

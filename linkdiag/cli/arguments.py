@@ -1,0 +1,82 @@
+"""Reads a command line."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+from linkdiag import __version__
+from linkdiag.cli.options import OUTPUT
+from linkdiag.cli.subcommands import SUBCOMMANDS, Subcommand
+from linkdiag.model.errors import UsageError
+
+if TYPE_CHECKING:
+    from linkdiag.model.report import Report
+
+_STATUSES = "exit status: 0 no errors, 1 errors found, 2 linkdiag could not do the job"
+
+
+class Invocation(NamedTuple):
+    command: Subcommand
+    operands: list[Any]
+    keywords: dict[str, Any]
+    format: str
+    output: str | None
+    everything: bool
+
+    def run(self) -> Report:
+        module, name = self.command.function.split(".")
+        report: Report = getattr(import_module(f"linkdiag.commands.{module}"), name)(*self.operands, **self.keywords)
+        return report
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation that works today would break when a new option made it ambiguous.
+        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see `{self.prog} --help`")
+
+
+def parse(arguments: Sequence[str]) -> Invocation:
+    name = arguments[0] if arguments else ""
+    if name not in SUBCOMMANDS:
+        _answer_without_command(arguments)
+    command = SUBCOMMANDS[name]
+    # What is not given is left out, so that the defaults stand once: in the Python function.
+    parser = _Parser(
+        prog=f"linkdiag {name}",
+        description=command.question,
+        epilog=_examples(command.examples),
+        argument_default=argparse.SUPPRESS,
+    )
+    for flags, settings in (*command.operands, *command.options, *OUTPUT):
+        parser.add_argument(*flags, **settings)
+    parse_words = parser.parse_args if "--" in arguments else parser.parse_intermixed_args
+    values = vars(parse_words(arguments[1:]))
+    operands = [values.pop(operand.flags[0], ()) for operand in command.operands]
+    output = values.pop("format"), values.pop("output"), values.pop("all")
+    return Invocation(command, operands, values, *output)
+
+
+def _answer_without_command(arguments: Sequence[str]) -> NoReturn:
+    commands = "".join(f"\n  {name:<9}{command.question}" for name, command in SUBCOMMANDS.items())
+    parser = _Parser(
+        prog="linkdiag",
+        usage="linkdiag COMMAND [ARGUMENT ...]",
+        description=f"Names the cause of a linkage failure, with its proof and a fix.\n\ncommands:{commands}",
+        epilog=_examples([command.examples[0] for command in SUBCOMMANDS.values()]),
+    )
+    parser.add_argument("--version", action="version", version=f"linkdiag {__version__}")
+    parser.parse_known_args(arguments[:1])
+    choices = ", ".join(SUBCOMMANDS)
+    parser.error(
+        f"{arguments[0]!r} is not a command; choose from {choices}" if arguments else f"give a command: {choices}"
+    )
+
+
+def _examples(examples: Sequence[str]) -> str:
+    return "examples:" + "".join(f"\n  linkdiag {example}" for example in examples) + f"\n\n{_STATUSES}"

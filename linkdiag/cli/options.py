@@ -1,0 +1,43 @@
+"""The options, each defined once, so that each means the same wherever it applies.
+
+An option's `dest` is the keyword of the Python function that it is passed to.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+
+class Option(NamedTuple):
+    flags: tuple[str, ...]
+    settings: dict[str, Any]
+
+
+def option(*flags: str, **settings: Any) -> Option:
+    return Option(flags, settings)
+
+
+def repeated(flag: str, dest: str, metavar: str, text: str) -> Option:
+    return option(flag, dest=dest, metavar=metavar, action="append", help=text)
+
+
+HOST = option(
+    "--host", metavar="PROGRAM", help="the program that loads the file (default: a bare C program, or Python)"
+)
+PRELOAD = repeated("--preload", "preload", "LIBRARY", "a library that is loaded first (default: LD_PRELOAD)")
+LIBRARY_PATH = repeated("--library-path", "library_path", "DIRS", "the loader's search path (default: LD_LIBRARY_PATH)")
+SYSROOT = option("--sysroot", metavar="DIR", help="judge by the loader and libraries under DIR, not this machine's")
+LINK_DIRS = repeated("-L", "link_dirs", "DIR", "a folder of libraries, as given to the linker or to `swift repl`")
+SEARCH = repeated(
+    "--search", "search", "DIR", "also look for evidence in DIR and below; changes nothing that is loaded"
+)
+HIDDEN = option("--hidden", action="store_true", help="list the local symbols, by the archive that they came from")
+
+LOADER = (HOST, PRELOAD, LIBRARY_PATH, SYSROOT)
+EVIDENCE = (LINK_DIRS, SEARCH)
+
+OUTPUT = (
+    option("--format", choices=("text", "json"), default="text", help="the form of the report (default: text)"),
+    option("-o", "--output", metavar="FILE", default=None, help="write the report to FILE"),
+    option("--all", action="store_true", default=False, help="do not cut long lists and names"),
+)

@@ -1,0 +1,1 @@
+"""One module for each question. These functions are the Python API."""

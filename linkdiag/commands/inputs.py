@@ -1,0 +1,132 @@
+"""Turns what the user gave into files and a machine, or into a clear refusal."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeAlias
+
+from linkdiag.evidence.rings import Hints
+from linkdiag.filesystem.view import FileSystem
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.identify import Binary, Unusable, named_like_library
+from linkdiag.formats.source import DamagedError
+from linkdiag.loader.context import Machine
+from linkdiag.loader.process import Environment
+from linkdiag.loader.runtime import runtime_of
+from linkdiag.model.errors import Error, InputError, UsageError
+from linkdiag.names import demangle
+
+Path: TypeAlias = str | os.PathLike[str]
+Paths: TypeAlias = Path | Iterable[Path]
+
+
+@contextmanager
+def running() -> Iterator[None]:
+    """The life of one command: one demangler, and no failure but an Error."""
+    try:
+        with demangle.session():
+            yield
+    except DamagedError as error:
+        raise Error(f"a file changed, or proved damaged, while it was being read: it is {error}") from None
+    except OSError as error:
+        if error.filename:
+            raise InputError(os.fsdecode(error.filename), error.strerror or str(error)) from None
+        reason = "the current folder no longer exists" if isinstance(error, FileNotFoundError) else error.strerror
+        raise Error(reason or str(error)) from None
+
+
+def strings(*values: Paths | None) -> list[str]:
+    """One path, or any collection of them, as a list."""
+    found: list[str] = []
+    for value in values:
+        if isinstance(value, str | bytes | os.PathLike):
+            found.append(os.fsdecode(value))
+        elif isinstance(value, Iterable):
+            found += strings(*value)
+        elif value is not None:
+            raise UsageError(f"expected a path or a name, and got {value!r}")
+    if any("\0" in text for text in found):
+        raise UsageError("a path or a name cannot contain a NUL character")
+    return found
+
+
+def machine_for(host: Path | None, preload: Paths | None, library_path: Paths | None, sysroot: Path | None) -> Machine:
+    if sysroot is not None and not os.path.isdir(sysroot):
+        raise InputError(os.fspath(sysroot), "the sysroot is not a folder")
+    files = FileSystem(os.fspath(sysroot) if sysroot else None)
+    environment = Environment(
+        tuple(_setting(library_path, "LD_LIBRARY_PATH", "[:;]")),
+        tuple(filter(None, _setting(preload, "LD_PRELOAD", "[: ]"))),
+        os.environ.get("GLIBC_TUNABLES", ""),
+    )
+    return Machine(files, environment, _host(files, os.fspath(host)) if host is not None else None)
+
+
+def _setting(given: Paths | None, variable: str, separators: str) -> list[str]:
+    values = [os.environ.get(variable, "")] if given is None else strings(given)
+    # A path that exists as it stands is one path, whatever characters it holds.
+    whole = given is not None
+    return [
+        part
+        for value in filter(None, values)
+        for part in ([value] if whole and os.path.exists(value) else re.split(separators, value))
+    ]
+
+
+def _host(files: FileSystem, name: str) -> tuple[str, ElfFile]:
+    if "/" not in name and not os.path.lexists(name) and not files.sysroot:
+        from shutil import which
+
+        name = which(name) or name
+    path, file = open_given(files, name)
+    try:
+        if not isinstance(file, ElfFile) or not file.interpreter:
+            script = isinstance(file, Unusable) and file.kind == "text"
+            hint = "; for a script, name its interpreter" if script else ""
+            raise InputError(name, f"--host needs a dynamically linked program{hint}")
+        file.validate()
+    except DamagedError as error:
+        raise InputError(name, f"the host is {error}") from None
+    if runtime_of(files, file) is None:
+        raise InputError(name, f"the host's loader, {file.interpreter}, is not installed; try --sysroot")
+    return path, file
+
+
+def hints_for(files: FileSystem, paths: Iterable[str], link_dirs: Paths, search: Paths) -> Hints:
+    return Hints(folders(files, link_dirs, "-L"), folders(files, search, "--search"), tuple(paths))
+
+
+def folders(files: FileSystem, given: Paths, option: str) -> tuple[str, ...]:
+    for name in strings(given):
+        if not files.is_folder(files.given(name)):
+            raise InputError(name, f"{option} needs a folder, and there is none at this path")
+    return tuple(files.given(name) for name in strings(given))
+
+
+def open_given(files: FileSystem, name: str) -> tuple[str, Binary]:
+    if not name:
+        raise UsageError("a path is empty")
+    path = files.given(name)
+    try:
+        return path, files.open(path)
+    except FileNotFoundError:
+        broken = os.path.islink(path)
+        raise InputError(name, f"a broken link to {os.readlink(path)}" if broken else "no such file") from None
+    except OSError as error:
+        raise InputError(name, (error.strerror or "cannot be read").lower()) from None
+
+
+def open_binary(files: FileSystem, name: str) -> tuple[str, Binary]:
+    """A file that is named like a library is one to diagnose, whatever is in it."""
+    path, file = open_given(files, name)
+    if isinstance(file, Unusable):
+        if file.is_foreign:
+            raise InputError(name, f"not supported: this is {file.description}, and linkdiag reads Linux (ELF) files")
+        if file.kind == "special":
+            raise InputError(name, f"this is {file.description}")
+        if file.kind != "damaged" and not named_like_library(os.path.basename(path)):
+            raise InputError(name, f"not a library, program, archive or object: it is {file.description}")
+    return path, file

@@ -1,0 +1,1 @@
+"""Where else a symbol or a library exists."""

@@ -1,0 +1,89 @@
+"""What a shared library took in from archives when it was linked, and what it then kept to itself."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from linkdiag.evidence.definitions import Definition, Sighting
+from linkdiag.evidence.rings import Ring
+from linkdiag.filesystem.view import FileSystem
+from linkdiag.formats.archive import Archive, Member
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.source import DamagedError
+from linkdiag.formats.symbol import Symbol
+from linkdiag.loader.local_symbols import LocalSymbols, local_symbols, unexported
+
+
+class Absorbed(NamedTuple):
+    inside: Symbol  # as the library has it
+    original: Definition  # as the archive has it
+
+
+def archives_beside(files: FileSystem, path: str) -> list[Sighting]:
+    folders = dict.fromkeys((os.path.dirname(path), os.path.dirname(files.real(path))))
+    paths = [os.path.join(folder, name) for folder in folders for name in files.entries(folder) if name.endswith(".a")]
+    archives = {file: path for path in reversed(paths) if isinstance(file := files.find(path), Archive)}
+    return [Sighting(path, file, Ring.NEIGHBOURS) for file, path in reversed(archives.items())]
+
+
+def absorbed(files: FileSystem, library: ElfFile, seen: Sighting) -> list[Absorbed]:
+    """The archive's strong symbols that the library also defines. Weak ones are in every user of a header."""
+    archive = seen.file
+    if not isinstance(archive, Archive):
+        return []
+    try:
+        kept = local_symbols(files, library)
+        held = library.dynamic.symbols.definitions(archive.names) if library.is_dynamic else {}
+        if kept:
+            held = kept.table.definitions(archive.names) | held
+        found = []
+        for member, symbol in archive.definitions(held):
+            content, inside = archive.object_of(member), held[symbol.name][0]
+            if symbol.binding != "global" or (content and content.target != library.target):
+                continue
+            # A `static` of the same name is a coincidence, unless it is the very same code.
+            if inside.visible or inside.size == symbol.size or not (kept and kept.table.source_of(inside)):
+                found.append(Absorbed(inside, Definition(symbol, seen.path, archive, seen.ring, "static", member)))
+        return found
+    except DamagedError:
+        return []
+
+
+def locals_by_archive(files: FileSystem, library: ElfFile, archives: Iterable[Sighting]) -> dict[str | None, list[str]]:
+    """The names that a library keeps local, under the archive that each came from, or under None."""
+    kept = local_symbols(files, library)
+    if kept is None:
+        return {}
+    unclaimed = {symbol.position: symbol for symbol in kept.table.at(unexported(library, kept))}
+    groups: dict[str | None, list[str]] = {}
+    for seen in archives:
+        if not unclaimed:
+            break
+        taken = absorbed(files, library, seen)
+        members = {entry.original.member for entry in taken if entry.original.member}
+        if members and isinstance(seen.file, Archive):
+            origins = _origins(seen.file, members)
+            claimed = [symbol for symbol in unclaimed.values() if _comes_from(symbol, kept, origins)]
+            if claimed:
+                groups[seen.path] = sorted({unclaimed.pop(symbol.position).name for symbol in claimed})
+        seen.file.forget_tables()
+    if unclaimed:
+        groups[None] = sorted({symbol.name for symbol in unclaimed.values()})
+    return groups
+
+
+def _origins(archive: Archive, members: Iterable[Member]) -> set[tuple[str, str | None]]:
+    """Each name that the members define, with its source file if it is `static`."""
+    members = list(members)
+    origins: set[tuple[str, str | None]] = {(name, None) for name in archive.names_in(members)}
+    for member in members:
+        content = archive.object_of(member)
+        if table := content.symbol_table if content else None:
+            origins.update((symbol.name, table.source_of(symbol)) for symbol in table.at(table.local_positions()))
+    return origins
+
+
+def _comes_from(symbol: Symbol, kept: LocalSymbols, origins: set[tuple[str, str | None]]) -> bool:
+    return (symbol.name, None) in origins or (symbol.name, kept.table.source_of(symbol)) in origins

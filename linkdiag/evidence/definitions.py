@@ -1,0 +1,91 @@
+"""The definitions that one file holds, whatever kind of file it is."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Iterator
+from typing import Literal, NamedTuple, TypeAlias
+
+from linkdiag.evidence.rings import Ring
+from linkdiag.formats.archive import Archive, Member
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.elf.symbols import SymbolTable
+from linkdiag.formats.symbol import Symbol
+from linkdiag.loader.binding import is_export
+from linkdiag.loader.local_symbols import LocalSymbols, local_symbols
+from linkdiag.loader.runtime import Runtime
+
+Holder: TypeAlias = ElfFile | Archive
+
+
+class Sighting(NamedTuple):
+    """A file, and how far away it was found."""
+
+    path: str
+    file: Holder
+    ring: Ring
+
+
+class Definition(NamedTuple):
+    symbol: Symbol
+    path: str
+    file: Holder
+    ring: Ring
+    reach: Literal["exported", "local", "static"]  # static: in an archive or an object, for a linker alone
+    member: Member | None = None
+    source: str | None = None  # the source file, for a symbol that looks declared `static`
+    kept_in: str = "file"
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}({self.member_name})" if self.member else self.path
+
+    @property
+    def member_name(self) -> str | None:
+        return os.path.basename(self.member.name) if self.member else None
+
+    @property
+    def is_library_export(self) -> bool:
+        return self.reach == "exported" and self.file.kind == "library"
+
+
+class Query(NamedTuple):
+    """Symbols by their exact names, or by fragments of their names."""
+
+    names: Collection[str] = ()
+    fragments: Collection[str] = ()
+
+    def of_table(self, table: SymbolTable) -> list[Symbol]:
+        exact = [symbol for symbols in table.definitions(self.names).values() for symbol in symbols]
+        return exact + table.containing(self.fragments)
+
+    def of_archive(self, archive: Archive) -> list[tuple[Member, Symbol]]:
+        return archive.definitions([*self.names, *archive.names_containing(self.fragments)])
+
+
+def definitions_in(seen: Sighting, query: Query, runtime: Runtime, *, with_locals: bool = True) -> Iterator[Definition]:
+    """Raises DamagedError. A file for another CPU or C library defines nothing."""
+    path, file, ring = seen
+    if isinstance(file, Archive):
+        for member, symbol in query.of_archive(file):
+            content = file.object_of(member)
+            if content is None or content.target == runtime.target:
+                yield Definition(symbol, path, file, ring, "static", member)
+    elif file.kind == "object":
+        symbols = query.of_table(file.symbol_table) if file.symbol_table else []
+        yield from (Definition(symbol, path, file, ring, "static") for symbol in symbols if symbol.binding != "local")
+    elif file.kind in ("library", "program") and (ring == Ring.LOADED or file.libc in (None, runtime.libc)):
+        exports = (
+            [symbol for symbol in query.of_table(file.dynamic.symbols) if is_export(symbol)] if file.is_dynamic else []
+        )
+        yield from (Definition(symbol, path, file, ring, "exported") for symbol in exports)
+        if with_locals and (kept := local_symbols(runtime.files, file)):
+            yield from _locals(seen, kept, query.of_table, {symbol.name for symbol in exports})
+
+
+def _locals(
+    seen: Sighting, kept: LocalSymbols, select: Callable[[SymbolTable], list[Symbol]], exported: set[str]
+) -> Iterator[Definition]:
+    for symbol in select(kept.table):
+        if symbol.name not in exported:
+            yield Definition(symbol, *seen, "local", source=kept.table.source_of(symbol), kept_in=kept.kept_in)

@@ -1,0 +1,152 @@
+"""The folders in which evidence is sought, nearest first."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from linkdiag.filesystem.view import FileSystem
+from linkdiag.loader.process import Process
+
+# A walk that the user did not ask for stops after this many entries: a library may sit in a home folder.
+_MOST_UNASKED_ENTRIES = 200_000
+_MOST_NEARBY_ENTRIES = 5_000
+_SKIPPED_FOLDERS = ("__pycache__", "node_modules", ".git", "include", "share")
+_PACKAGES = re.compile(r"(.*?)/lib(?:64)?/python[\d.t]+/(?:site|dist)-packages|.*/(?:site|dist)-packages")
+
+
+class Ring(IntEnum):
+    LOADED = 0
+    NEIGHBOURS = 1
+    REQUESTED = 2
+    ENVIRONMENT = 3
+    SYSTEM = 4
+
+
+class Hints(NamedTuple):
+    """Where the user said to look."""
+
+    link_dirs: tuple[str, ...] = ()
+    search: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()  # everything that the command was given
+
+
+class Rings:
+    def __init__(self, process: Process, hints: Hints) -> None:
+        self._process = process
+        self._files = process.files
+        self._hints = hints
+        self._folders: dict[Ring, list[str]] = {}
+        self._system = self._system_folders()
+        self._real_system = set(map(self._files.real, self._system))
+
+    def is_system(self, folder: str) -> bool:
+        return self._files.real(folder) in self._real_system
+
+    def folders(self, ring: Ring) -> list[str]:
+        """The ring's folders that exist and are in no nearer ring."""
+        if ring not in self._folders:
+            taken = {self._files.real(f) for nearer in Ring if nearer < ring for f in self.folders(nearer)}
+            self._folders[ring] = []
+            for folder in self._gather(ring):
+                real = self._files.real(folder)
+                # However a file came to name a system folder, a match among its thousands of files means little.
+                if real not in taken and os.path.isdir(real) and (ring == Ring.SYSTEM or not self.is_system(folder)):
+                    taken.add(real)
+                    self._folders[ring].append(folder)
+        return self._folders[ring]
+
+    def _gather(self, ring: Ring) -> Iterator[str]:
+        if ring == Ring.NEIGHBOURS:
+            yield from self._neighbours()
+        elif ring == Ring.REQUESTED:
+            yield from self._hints.link_dirs
+            for folder in self._hints.search:
+                yield from walk(self._files, folder)
+        elif ring == Ring.ENVIRONMENT:
+            yield from self._environment()
+        elif ring == Ring.SYSTEM:
+            yield from self._system
+
+    def _concerned(self) -> list[str]:
+        opened = [library.path for library in self._process.loaded if not library.at_startup]
+        return [*self._hints.paths, *opened]
+
+    def _neighbours(self) -> Iterator[str]:
+        process = self._process
+        for path in (*self._concerned(), *(library.path for library in process.loaded)):
+            yield path if self._files.is_folder(path) else os.path.dirname(path)
+            yield os.path.dirname(self._files.real(path))
+        for library in reversed(process.loaded):
+            yield from (place.path for place in process.search.run_path(library))
+        yield from (place.path for place in process.search.library_path())
+
+    def _environment(self) -> Iterator[str]:
+        homes = dict.fromkeys(os.path.dirname(path) for path in self._concerned())
+        for home in homes:
+            if not self.is_system(home):
+                yield from walk(self._files, home, depth=2, most=_MOST_NEARBY_ENTRIES)
+        roots = [root for home in homes for root in self._installation_of(home)]
+        if not self._files.sysroot:
+            roots += self._installations_on_path()
+        for root in dict.fromkeys(roots):
+            if not self.is_system(root):
+                yield from walk(self._files, root, depth=6, most=_MOST_UNASKED_ENTRIES)
+
+    def _installation_of(self, folder: str) -> Iterator[str]:
+        """The library folders of the Python environment, toolchain or prefix that a folder is part of."""
+        if packages := _PACKAGES.match(folder):
+            yield packages[0]
+            if packages[1] and self._files.is_folder(f"{packages[1]}/conda-meta"):
+                yield f"{packages[1]}/lib"
+        elif swift := re.match(r"(.*/lib)/swift(_static)?(/|$)", folder):
+            yield from (f"{swift[1]}/swift", f"{swift[1]}/swift_static")
+        elif (prefix := re.match(r"(.*)/(lib|lib64|bin|libexec)(/|$)", folder)) and not self.is_system(folder):
+            yield from (f"{prefix[1]}/lib", f"{prefix[1]}/lib64")
+
+    def _installations_on_path(self) -> Iterator[str]:
+        from shutil import which
+
+        if swiftc := which("swiftc"):
+            prefix = os.path.dirname(os.path.dirname(os.path.realpath(swiftc)))
+            yield from self._installation_of(f"{prefix}/lib/swift")
+        program = self._process.program
+        if program and self._files.real(program.path) == os.path.realpath(sys.executable):
+            for entry in sys.path:
+                if entry.endswith("-packages"):
+                    yield from self._installation_of(entry)
+
+    def _system_folders(self) -> list[str]:
+        runtime, files = self._process.runtime, self._files
+        folders = list(runtime.default_folders)
+        folders += [files.locate(os.path.dirname(entry.path)) for row in runtime.cache.values() for entry in row]
+        if runtime.libc == "glibc":
+            folders.append(files.locate("/usr/local/lib"))
+            for compiler in _subfolders(files, _subfolders(files, [files.locate("/usr/lib/gcc")])):
+                folders.append(compiler)  # libgcc.a, libstdc++fs.a and the like
+        return list(dict.fromkeys(folders))
+
+
+def _subfolders(files: FileSystem, folders: Iterable[str]) -> list[str]:
+    entries = ((folder, entry) for folder in folders for entry in files.entries(folder).values())
+    return [os.path.join(folder, entry.name) for folder, entry in entries if entry.is_dir(follow_symlinks=False)]
+
+
+def walk(files: FileSystem, root: str, depth: int = 64, most: int = sys.maxsize) -> Iterator[str]:
+    """A folder and those below it, level by level. Links to folders are not followed."""
+    level, unasked = [root], most != sys.maxsize
+    for _ in range(depth + 1):
+        for folder in level:
+            most -= len(files.entries(folder))
+            if most < 0:
+                return
+            yield folder
+        level = _subfolders(files, level)
+        if unasked:  # a virtual environment below a library is another world, not its surroundings
+            level = [
+                f for f in level if os.path.basename(f) not in _SKIPPED_FOLDERS and not files.exists(f"{f}/pyvenv.cfg")
+            ]

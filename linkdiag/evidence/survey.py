@@ -1,0 +1,135 @@
+"""The search for evidence around one process. Nothing is read until a cause asks."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+
+from linkdiag.evidence.definitions import Definition, Holder, Query, Sighting, definitions_in
+from linkdiag.evidence.rings import Hints, Ring, Rings
+from linkdiag.formats.archive import Archive
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.identify import named_like_library
+from linkdiag.formats.linker_script import LinkerScript
+from linkdiag.formats.source import DamagedError
+from linkdiag.formats.strings import NamePool
+from linkdiag.loader.link_inputs import script_inputs
+from linkdiag.loader.process import Process
+from linkdiag.names import near
+from linkdiag.names.demangle import demangle
+from linkdiag.names.near import Kind
+
+# Further out, local symbols and near misses are coincidences more often than causes.
+NEAR = (Ring.LOADED, Ring.NEIGHBOURS, Ring.REQUESTED)
+
+
+class Survey:
+    def __init__(self, process: Process, hints: Hints) -> None:
+        self.process = process
+        self.hints = hints
+        self._files = process.files
+        self._sightings: dict[Ring, list[Sighting]] = {}
+        self._found: dict[Ring, dict[str, list[Definition]]] = {ring: {} for ring in Ring}
+        self._nearly: dict[Ring, dict[str, list[tuple[Kind, Definition]]]] = {ring: {} for ring in Ring}
+        self._expected: Collection[str] = ()
+
+    @cached_property
+    def rings(self) -> Rings:
+        return Rings(self.process, self.hints)
+
+    def sightings(self, ring: Ring) -> list[Sighting]:
+        """The ring's files for this CPU, each once, and none that is in a nearer ring."""
+        if ring not in self._sightings:
+            taken = {seen.file for nearer in Ring if nearer < ring for seen in self.sightings(nearer)}
+            self._sightings[ring] = []
+            for path, file in self._binaries(ring):
+                if file not in taken and (isinstance(file, Archive) or file.target == self.process.runtime.target):
+                    taken.add(file)
+                    self._sightings[ring].append(Sighting(path, file, ring))
+        return self._sightings[ring]
+
+    def _binaries(self, ring: Ring) -> Iterator[tuple[str, Holder]]:
+        if ring == Ring.LOADED:
+            # What was opened last is nearest to the failure.
+            ordered = sorted(self.process.loaded, key=lambda library: library.at_startup)
+            yield from ((library.path, library.file) for library in ordered)
+            return
+        paths = [*self.hints.paths] if ring == Ring.NEIGHBOURS else []
+        for folder in self.rings.folders(ring):
+            for name in self._files.entries(folder):
+                path = os.path.join(folder, name)
+                if named_like_library(name) or (ring in NEAR and "." not in name and os.access(path, os.X_OK)):
+                    paths.append(path)
+        for path in paths:
+            file = self._files.find(path)
+            inputs = script_inputs(self._files, path, file) if isinstance(file, LinkerScript) else [path]
+            for entry in inputs:
+                if isinstance(holder := self._files.find(entry), ElfFile | Archive):
+                    yield entry, holder
+
+    def expect(self, names: Collection[str]) -> None:
+        """Name what will be asked for, so that each ring is read once for all of it."""
+        self._expected = names
+
+    def definitions(self, name: str, ring: Ring) -> list[Definition]:
+        known = self._found[ring]
+        if name not in known:
+            fresh: dict[str, list[Definition]] = {other: [] for other in (name, *self._expected) if other not in known}
+            for definition in self.select(Query(names=fresh), ring):
+                fresh[definition.symbol.name].append(definition)
+            known.update(fresh)
+        return known[name]
+
+    def within(self, name: str, rings: Iterable[Ring] = NEAR) -> list[Definition]:
+        return [definition for ring in rings for definition in self.definitions(name, ring)]
+
+    def near_misses(self, name: str, ring: Ring) -> list[tuple[Kind, Definition]]:
+        """What the ring defines that is nearly `name`, best first."""
+        known = self._nearly[ring]
+        if name not in known:
+            fresh = [other for other in dict.fromkeys((name, *self._expected)) if other not in known]
+            demangle(fresh)  # in one batch
+            traces = {other: near.fragments(other) for other in fresh}
+            candidates: dict[str, list[Definition]] = {}
+            fragments = {fragment for found in traces.values() for fragment in found}
+            for definition in self.select(Query(fragments=fragments), ring) if fragments else ():
+                candidates.setdefault(definition.symbol.name, []).append(definition)
+            pool = NamePool(candidates)
+            for other in fresh:
+                misses = near.near_misses(other, pool.containing(traces[other]))
+                known[other] = [(miss.kind, definition) for miss in misses for definition in candidates[miss.name]]
+        return known[name]
+
+    def select(self, query: Query, ring: Ring) -> list[Definition]:
+        found: list[Definition] = []
+        for seen in self.sightings(ring):
+            try:
+                held = list(definitions_in(seen, query, self.process.runtime, with_locals=ring in NEAR))
+            except DamagedError:  # one damaged neighbour must not end the search
+                continue
+            found += held
+            if not held and ring not in NEAR:
+                seen.file.forget_tables()
+        return found
+
+    def namesakes(self, name: str, ring: Ring) -> list[str]:
+        """The paths in a ring that are named like a library, whatever their version, case or suffix."""
+        stem = library_stem(name)
+        return [
+            os.path.join(folder, entry)
+            for folder in self.rings.folders(ring)
+            for entry in self._files.entries(folder)
+            if entry == name
+            or (entry.lower().startswith(stem) and library_stem(entry) == stem and _is_library_file(entry))
+        ]
+
+
+def library_stem(name: str) -> str:
+    """`libfoo` for libfoo.so.1, libfoo-1.2.so, libfoo-1a2b3c4d.so.5 and libfoo.a."""
+    return re.sub(r"(-[0-9a-f]{8})*(-\d[\d.]*)?\.(so|a|dylib|dll)(\..*)?$", "", name.lower())
+
+
+def _is_library_file(name: str) -> bool:
+    return named_like_library(name) or name.endswith((".dylib", ".dll"))

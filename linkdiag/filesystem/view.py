@@ -1,0 +1,127 @@
+"""This machine's files, or a sysroot's, each read at most once in a run."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+
+from linkdiag.formats.identify import Binary, Unusable, identify
+from linkdiag.formats.source import DamagedError, Source
+
+_MOST_LINKS = 40
+_SPECIAL = {stat.S_IFDIR: "a folder", stat.S_IFIFO: "a FIFO", stat.S_IFSOCK: "a socket"}
+
+
+class FileSystem:
+    """Paths in and out are absolute paths on this machine. `locate` turns a path that a file names into one."""
+
+    def __init__(self, sysroot: str | None = None) -> None:
+        self.sysroot = os.path.realpath(sysroot).rstrip("/") if sysroot else ""
+        self._by_path: dict[str, Binary] = {}
+        self._by_inode: dict[tuple[int, int], Binary] = {}
+        self._listings: dict[str, dict[str, os.DirEntry[str]]] = {}
+        self._resolved: dict[str, str] = {"/": "/"}
+
+    def locate(self, path: str) -> str:
+        """Where a path in a run path, a cache or a header leads."""
+        return self.sysroot + path if path.startswith("/") else os.path.join(os.getcwd(), path)
+
+    def given(self, path: str) -> str:
+        """Where a path from the user leads: into the sysroot if it is there, or else to this machine."""
+        if self.sysroot and path.startswith("/") and self.exists(self.sysroot + path):
+            return self.tidy(self.sysroot + path)
+        return self.tidy(path if path.startswith("/") else os.path.join(os.getcwd(), path))
+
+    def resolve(self, path: str, links: int = 0) -> str:
+        """The path without symbolic links. Inside a sysroot they stay inside, as they would after chroot."""
+        if path in self._resolved:
+            return self._resolved[path]
+        if links > _MOST_LINKS or len(path) > 4096 or path.count("/") > 256:
+            raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)
+        parent, name = os.path.split(path)
+        parent = self.resolve(parent, links) if parent != path else "/"
+        if name == "..":
+            os.stat(parent)  # the kernel cannot leave a folder that does not exist
+            real = parent if parent == self.sysroot else os.path.dirname(parent)
+        else:
+            real = parent if name in ("", ".") else os.path.join(parent, name)
+            if os.path.islink(real):
+                target = os.readlink(real)
+                root = self.sysroot if is_within(real, self.sysroot) else ""
+                real = self.resolve(
+                    root + target if target.startswith("/") else os.path.join(parent, target), links + 1
+                )
+        self._resolved[path] = real
+        return real
+
+    def real(self, path: str) -> str:
+        """`resolve`, for callers to whom a broken path is simply a path that leads nowhere."""
+        try:
+            return self.resolve(path)
+        except (OSError, ValueError):
+            return path
+
+    def tidy(self, path: str) -> str:
+        """The same place without `.` and `..`. The last name is kept, since $ORIGIN does not follow a link."""
+        plain = "/" + os.path.normpath(path).lstrip("/")
+        if ".." not in path or self.real(plain) == self.real(path):
+            return plain
+        folder, name = os.path.split(path)
+        return self.real(path) if name == ".." else os.path.join(self.real(folder), name)
+
+    def exists(self, path: str) -> bool:
+        return os.path.exists(self.real(path))
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(self.real(path))
+
+    def entries(self, folder: str) -> dict[str, os.DirEntry[str]]:
+        """A folder's entries in the order of their names; none if it cannot be read."""
+        if folder not in self._listings:
+            try:
+                with os.scandir(self.resolve(folder)) as entries:
+                    self._listings[folder] = {entry.name: entry for entry in sorted(entries, key=lambda e: e.name)}
+            except (OSError, ValueError):
+                self._listings[folder] = {}
+        return self._listings[folder]
+
+    def open(self, path: str) -> Binary:
+        """What the file is. Two paths to one file give one object. Raises OSError as open(2) would."""
+        if path not in self._by_path:
+            if "\0" in path:
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
+            real = self.resolve(path)
+            status = os.stat(real)
+            inode = (status.st_dev, status.st_ino)
+            if inode not in self._by_inode:
+                self._by_inode[inode] = _read(real, status)
+            self._by_path[path] = self._by_inode[inode]
+        return self._by_path[path]
+
+    def find(self, path: str) -> Binary | None:
+        try:
+            return self.open(path)
+        except OSError:
+            return None
+
+    def content(self, path: str, most: int = 1 << 24) -> bytes:
+        """A small file's bytes; none if it is missing, unreadable or no regular file."""
+        try:
+            real = self.resolve(path)
+            status = os.stat(real)
+            return Source(real, status.st_size).peek(0, most) if stat.S_ISREG(status.st_mode) else b""
+        except (OSError, ValueError, DamagedError):
+            return b""
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def _read(path: str, status: os.stat_result) -> Binary:
+    if not stat.S_ISREG(status.st_mode):  # opening a FIFO or a device could block, or do something
+        return Unusable("special", f"{_SPECIAL.get(stat.S_IFMT(status.st_mode), 'a device')}, not a regular file")
+    if not os.access(path, os.R_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
+    return identify(Source(path, status.st_size))

@@ -1,0 +1,192 @@
+"""Static archives: GNU, BSD and thin, with or without an index."""
+
+from __future__ import annotations
+
+import os
+import stat
+import struct
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.elf.layout import MAGIC as ELF_MAGIC
+from linkdiag.formats.source import DamagedError, Source, text_of
+from linkdiag.formats.strings import NamePool, StringTable
+from linkdiag.formats.symbol import Symbol
+
+MAGIC, THIN_MAGIC = b"!<arch>\n", b"!<thin>\n"
+_HEADER_SIZE = 60
+_GNU_INDEXES = {"/": 4, "/SYM64/": 8}
+_BSD_INDEXES = {"__.SYMDEF": 4, "__.SYMDEF SORTED": 4, "__.SYMDEF_64": 8, "__.SYMDEF_64 SORTED": 8}
+_LONG_NAMES = "//"
+_BOOKKEEPING = {*_GNU_INDEXES, *_BSD_INDEXES, _LONG_NAMES}
+
+
+class Member(NamedTuple):
+    name: str
+    offset: int  # of its header, which is how the index refers to it
+    content: Source | None  # None for a thin archive's member that is gone
+    end: int
+
+
+class Archive:
+    kind = "archive"
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.is_thin = source.peek(0, 8) == THIN_MAGIC
+        self._objects: dict[int, ElfFile | None] = {}
+
+    def _header(self, offset: int) -> tuple[str, int, int]:
+        """A member's name as written, and the start and size of its content."""
+        header = self.source.read(offset, _HEADER_SIZE, "member header")
+        name, size, start = text_of(header[:16]).rstrip(), header[48:58].strip(), offset + _HEADER_SIZE
+        if header[58:] != b"`\n" or not size.isdigit():
+            raise DamagedError(f"damaged: there is no member header at byte {offset:,}")
+        if name.startswith("#1/") and _is_number(name[3:]):  # BSD puts a long name in front of the content
+            length = int(name[3:])
+            name = text_of(self.source.read(start, min(length, 4096), "member name").rstrip(b"\0"))
+            return name, start + length, int(size) - length
+        return name, start, int(size)
+
+    @cached_property
+    def _bookkeeping(self) -> tuple[dict[str, Source], int]:
+        """The index and the table of long names, and where the real members start."""
+        tables: dict[str, Source] = {}
+        offset = len(MAGIC)
+        while offset < self.source.size:
+            name, start, size = self._header(offset)
+            if name not in _BOOKKEEPING:
+                break
+            tables.setdefault(name, self.source.part(start, size, "index"))
+            offset = _even(start + size)
+        return tables, offset
+
+    def member(self, offset: int) -> Member:
+        name, start, size = self._header(offset)
+        number = name[1:].partition(":")[0]
+        if name.startswith("/") and _is_number(number) and _LONG_NAMES in self._bookkeeping[0]:
+            name = text_of(self._bookkeeping[0][_LONG_NAMES].peek(int(number), 4096).partition(b"\n")[0])
+        name = name.removesuffix("/")
+        if self.is_thin:
+            return Member(name, offset, self._outside(name), start)
+        return Member(name, offset, self.source.part(start, size, f"member {name}"), _even(start + size))
+
+    def _outside(self, name: str) -> Source | None:
+        path = os.path.join(os.path.dirname(self.source.path), name)
+        try:
+            status = os.stat(path)
+        except (OSError, ValueError):
+            return None
+        return Source(path, status.st_size) if stat.S_ISREG(status.st_mode) else None
+
+    def members(self) -> Iterator[Member]:
+        offset = self._bookkeeping[1]
+        while offset < self.source.size:
+            member = self.member(offset)
+            yield member
+            offset = member.end
+
+    def validate(self) -> None:
+        offsets = set()
+        for member in self.members():
+            if member.content is None:
+                raise DamagedError(f"a thin archive whose member {member.name} is missing")
+            offsets.add(member.offset)
+        if not offsets.issuperset(self._index[1]):
+            raise DamagedError("truncated: its index names members that it does not hold")
+
+    def object_of(self, member: Member) -> ElfFile | None:
+        """None for LLVM bitcode, and for anything else that is not ELF."""
+        if member.offset not in self._objects:
+            is_elf = member.content is not None and member.content.peek(0, 4) == ELF_MAGIC
+            self._objects[member.offset] = ElfFile(member.content) if member.content and is_elf else None
+        return self._objects[member.offset]
+
+    @property
+    def has_index(self) -> bool:
+        return any(name != _LONG_NAMES for name in self._bookkeeping[0])
+
+    @cached_property
+    def _index(self) -> tuple[list[str], list[int]]:
+        """The global definitions, and the offset of the member that holds each."""
+        for name, table in self._bookkeeping[0].items():
+            try:
+                if name in _GNU_INDEXES:
+                    return _gnu_index(table.read(0, table.size, "index"), _GNU_INDEXES[name])
+                if name in _BSD_INDEXES:
+                    return _bsd_index(table.read(0, table.size, "index"), _BSD_INDEXES[name])
+            except (struct.error, OverflowError):
+                raise DamagedError("damaged: its index is longer than the space for it") from None
+        pairs = [(symbol.name, member.offset) for member in self.members() for symbol in self._globals(member)]
+        return [name for name, _ in pairs], [offset for _, offset in pairs]
+
+    def _globals(self, member: Member) -> list[Symbol]:
+        try:
+            file = self.object_of(member)
+            table = file.symbol_table if file else None
+            return table.at(table.global_positions()) if table else []
+        except DamagedError:  # the other members may still hold the answer
+            return []
+
+    @property
+    def names(self) -> list[str]:
+        return self._index[0]
+
+    def names_containing(self, fragments: Collection[str]) -> list[str]:
+        return NamePool(self.names).containing(fragments) if fragments else []
+
+    def names_in(self, members: Iterable[Member]) -> list[str]:
+        offsets = {member.offset for member in members}
+        return [name for name, offset in zip(*self._index, strict=True) if offset in offsets]
+
+    def definitions(self, names: Collection[str]) -> list[tuple[Member, Symbol]]:
+        """The members that offer these names to a linker."""
+        by_member: dict[int, list[str]] = {}
+        wanted = set(names)
+        if not wanted.isdisjoint(self.names):
+            for name, offset in zip(*self._index, strict=True):
+                if name in wanted:
+                    by_member.setdefault(offset, []).append(name)
+        found: list[tuple[Member, Symbol]] = []
+        for offset, listed in by_member.items():
+            member = self.member(offset)
+            file = self.object_of(member)
+            known = file.symbol_table.definitions(listed) if file and file.symbol_table else {}
+            for name in listed:
+                # An LTO member holds compiler IR, so the index is all that there is to know.
+                symbols = [symbol for symbol in known.get(name, ()) if symbol.binding != "local"]
+                found.append((member, symbols[0] if symbols else Symbol(name)))
+        return found
+
+    def forget_tables(self) -> None:
+        if self.has_index:  # without one, reading it again would mean reading every member
+            self.__dict__.pop("_index", None)
+        self._objects.clear()
+
+
+def _gnu_index(data: bytes, width: int) -> tuple[list[str], list[int]]:
+    code = "I" if width == 4 else "Q"
+    (number,) = struct.unpack_from(f">{code}", data)
+    offsets = struct.unpack_from(f">{number}{code}", data, width)
+    names = text_of(data[width * (number + 1) :]).split("\0")[:number]
+    # A versioned definition is listed as name@@VERSION.
+    names = [name.partition("@")[0] for name in names] if b"@@" in data[width * (number + 1) :] else names
+    return names, list(offsets[: len(names)])
+
+
+def _bsd_index(data: bytes, width: int) -> tuple[list[str], list[int]]:
+    code = "I" if width == 4 else "Q"
+    order = "<" if int.from_bytes(data[:width], "little") < len(data) else ">"
+    (size,) = struct.unpack_from(order + code, data)
+    pairs = struct.unpack_from(f"{order}{size // (2 * width) * 2}{code}", data, width)
+    return StringTable(data[2 * width + size :]).at(pairs[::2]), list(pairs[1::2])
+
+
+def _is_number(text: str) -> bool:
+    return text.isascii() and text.isdigit()
+
+
+def _even(offset: int) -> int:
+    return offset + offset % 2

@@ -1,0 +1,138 @@
+"""The headers of an ELF file: where its segments and sections lie."""
+
+from __future__ import annotations
+
+import sys
+from array import array
+from functools import cache, cached_property
+from typing import Any
+
+from linkdiag.formats.source import DamagedError, Source
+from linkdiag.formats.strings import StringTable
+from linkdiag.formats.target import Target
+
+MAGIC = b"\x7fELF"
+SHT_SYMTAB, SHT_RELA, SHT_NOTE, SHT_DYNSYM = 2, 4, 7, 11
+SHF_WRITE, SHF_ALLOC = 1, 2
+_SHN_XINDEX = 0xFFFF
+_ARRAY_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
+
+
+@cache
+def _structs(little_endian: bool, bits: int) -> Any:
+    # ELFFile would build these anew for each file, and import the DWARF reader besides.
+    from elftools.elf.structs import ELFStructs
+
+    structs = ELFStructs(little_endian, bits)
+    structs.create_basic_structs()
+    structs.create_advanced_structs()
+    return structs
+
+
+class Layout:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        word_size, byte_order = source.read(0, 16, "ELF header")[4:6]
+        if word_size not in (1, 2) or byte_order not in (1, 2):
+            raise DamagedError("damaged: its ELF header names no valid word size or byte order")
+        self.word = 4 * word_size
+        self.little_endian = byte_order == 1
+        self._structs = _structs(self.little_endian, 8 * self.word)
+        self.header = self.parse("Elf_Ehdr", source.read(0, 40 + 3 * self.word, "ELF header"))
+        machine = self.header.e_machine
+        cpu = machine[3:].lower() if isinstance(machine, str) else f"CPU number {machine}"
+        self.target = Target(cpu, 8 * self.word, self.little_endian)
+
+    def parse(self, record: str, data: bytes) -> Any:
+        from elftools.construct import ConstructError
+
+        try:
+            return getattr(self._structs, record).parse(data)
+        except ConstructError:
+            raise DamagedError(f"damaged: one of its {record} records cannot be decoded") from None
+
+    def integers(self, data: bytes, width: int) -> array[int]:
+        numbers = array(_ARRAY_CODES[width], data[: len(data) - len(data) % width])
+        if self.little_endian != (sys.byteorder == "little"):
+            numbers.byteswap()
+        return numbers
+
+    @cached_property
+    def segments(self) -> list[Any]:
+        size, number = self.header.e_phentsize, self.header.e_phnum
+        if not number:
+            return []
+        if size != (56 if self.word == 8 else 32):
+            raise DamagedError("damaged: its program headers have the wrong size")
+        table = self.source.read(self.header.e_phoff, size * number, "program header table")
+        return [self.parse("Elf_Phdr", table[at : at + size]) for at in range(0, len(table), size)]
+
+    @cached_property
+    def loads(self) -> list[Any]:
+        return [segment for segment in self.segments if segment.p_type == "PT_LOAD"]
+
+    def segment(self, kind: str) -> Any:
+        """The last segment of a kind, which is the one that the loader heeds, or None."""
+        return next((segment for segment in reversed(self.segments) if segment.p_type == kind), None)
+
+    def mapped(self, address: int, what: str) -> Source:
+        """The file's bytes from an address to the end of its segment."""
+        for load in self.loads:
+            skip = address - load.p_vaddr
+            if 0 <= skip < load.p_filesz:
+                return self.source.part(load.p_offset + skip, load.p_filesz - skip, "loadable content")
+        raise DamagedError(f"damaged: its {what} lies outside the file")
+
+    def read_mapped(self, address: int, size: int, what: str) -> bytes:
+        rest = self.mapped(address, what)
+        if size > rest.size:
+            raise DamagedError(f"damaged: its {what} runs past the end of its segment")
+        return rest.read(0, size, what)
+
+    @property
+    def _section_size(self) -> int:
+        return 16 + 6 * self.word
+
+    @cached_property
+    def _section_table(self) -> bytes:
+        start, size, number = self.header.e_shoff, self._section_size, self.header.e_shnum
+        if not start:
+            return b""
+        if not number:  # more sections than the header can count
+            number = self.parse("Elf_Shdr", self.source.read(start, size, "section header table")).sh_size
+        return self.source.read(start, size * number, "section header table")
+
+    def _section_column(self, position: int) -> array[int]:
+        return self.integers(self._section_table, 4)[position :: self._section_size // 4]
+
+    @property
+    def has_sections(self) -> bool:
+        return bool(self._section_table)
+
+    def section(self, index: int) -> Any:
+        size = self._section_size
+        return self.parse("Elf_Shdr", self._section_table[index * size : (index + 1) * size])
+
+    def sections(self, kind: int) -> list[Any]:
+        # A C++ object has thousands of sections, so only the wanted ones are decoded.
+        return [self.section(index) for index, other in enumerate(self._section_column(1)) if other == kind]
+
+    @cached_property
+    def _section_names(self) -> list[str]:
+        index = self.header.e_shstrndx
+        if not index or not self.has_sections:
+            return []
+        names = self.section(self.section(0).sh_link if index == _SHN_XINDEX else index)
+        return StringTable(self.content(names)).at(self._section_column(0))
+
+    def section_name(self, index: int) -> str:
+        return self._section_names[index] if index < len(self._section_names) else ""
+
+    def named_content(self, name: str) -> bytes | None:
+        names = self._section_names
+        return self.content(self.section(names.index(name))) if name in names else None
+
+    def content(self, section: Any) -> bytes:
+        if section.sh_type == "SHT_NOBITS":
+            return b""
+        return self.source.read(section.sh_offset, section.sh_size, "section")

@@ -1,0 +1,76 @@
+"""How a file uses its symbols. The loader resolves only those that a relocation names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from linkdiag.formats.elf.layout import SHF_ALLOC, SHT_RELA, Layout
+
+
+class _Types(NamedTuple):
+    copy: int
+    static_tls: tuple[int, ...]
+
+
+# From each processor's psABI.
+_DYNAMIC_TYPES = {
+    "x86_64": _Types(5, (18, 23)),
+    "386": _Types(5, (14, 37)),
+    "aarch64": _Types(1024, (1030,)),
+    "arm": _Types(20, (19,)),
+    "ppc": _Types(19, (73,)),
+    "ppc64": _Types(19, (73,)),
+    "s390": _Types(9, (56,)),
+    "riscv": _Types(4, (10, 11)),
+    "loongarch": _Types(4, (10, 11)),
+    "mips": _Types(126, (47, 48)),
+}
+_ABSOLUTE_TYPES = {"x86_64": {10, 11, 23}, "aarch64": {258, *range(263, 270), *range(544, 560)}}
+_DIRECT_TYPES = {"x86_64": {2}, "aarch64": {274, 275}}
+
+
+def _uses(layout: Layout, table: bytes, words: int) -> Iterator[tuple[int, int]]:
+    """Each distinct (symbol position, relocation type) of a table."""
+    infos = set(layout.integers(table, layout.word)[1::words])
+    if layout.word == 4:
+        return ((info >> 8, info & 0xFF) for info in infos)
+    if layout.target.cpu == "mips":  # a 32-bit symbol, then four bytes, whatever the byte order
+        return ((i & 0xFFFFFFFF, i >> 56) if layout.little_endian else (i >> 32, i & 0xFF) for i in infos)
+    return ((info >> 32, info & 0xFFFFFFFF) for info in infos)
+
+
+class Relocations:
+    """The positions of dynamic symbols, by the way in which they are used."""
+
+    def __init__(self, layout: Layout, immediate: list[tuple[bytes, int]], calls: tuple[bytes, int]) -> None:
+        types = _DYNAMIC_TYPES.get(layout.target.cpu, _Types(-1, ()))
+        deferred = set(_uses(layout, *calls))
+        # On some CPUs the immediate table's length includes the calls.
+        uses = {use for table in immediate for use in _uses(layout, *table)} - deferred
+        at_once = {position for position, _ in uses}
+        self.referenced = at_once | {position for position, _ in deferred}
+        self.only_called = self.referenced - at_once
+        self.copied = {position for position, kind in uses if kind == types.copy}
+        self.static_tls = {position for position, kind in uses if kind in types.static_tls}
+        # MIPS binds its global offset table without relocations.
+        self.complete = layout.target.cpu != "mips"
+
+
+class Addressing(NamedTuple):
+    """What stands between an object and a shared library."""
+
+    absolute: bool  # it holds addresses that only a program can fix: it is not PIC
+    direct: frozenset[int]  # symbols that it reaches without indirection, as code built for a PIE does
+
+
+def addressing(layout: Layout) -> Addressing:
+    cpu = layout.target.cpu
+    uses: set[tuple[int, int]] = set()
+    for section in layout.sections(SHT_RELA) if cpu in _ABSOLUTE_TYPES else ():
+        if layout.section(section.sh_info).sh_flags & SHF_ALLOC:  # debug information is always absolute
+            uses.update(_uses(layout, layout.content(section), 3))
+    return Addressing(
+        any(kind in _ABSOLUTE_TYPES[cpu] for _, kind in uses),
+        frozenset(position for position, kind in uses if kind in _DIRECT_TYPES[cpu]),
+    )

@@ -1,0 +1,179 @@
+"""An ELF symbol table, held as columns so that a question about one name decodes one symbol."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import compress
+
+from linkdiag.formats.elf.layout import Layout
+from linkdiag.formats.strings import StringTable
+from linkdiag.formats.symbol import Binding, Kind, Symbol, Visibility
+
+_BINDINGS: dict[int, Binding] = {1: "global", 2: "weak", 10: "unique"}
+_VISIBILITIES: tuple[Visibility, ...] = ("default", "internal", "hidden", "protected")
+_KINDS: dict[int, Kind] = {0: "untyped", 1: "data", 2: "function", 5: "data", 6: "tls", 10: "ifunc"}
+_SHN_ABS = 0xFFF1
+_LOCAL_FILE = b"\x04"
+_HIDDEN_VERSION = 0x8000
+_IS_LOCAL = bytes(info in (1, 2, 6, 10) for info in range(256))
+_IS_GLOBAL = bytes(info >> 4 in _BINDINGS for info in range(256))
+# Searching the strings for a name costs about a thirtieth of indexing them all.
+_FEW_NAMES = 24
+
+# What the C runtime and the linker put into every file. None is larger than a word.
+_BOILERPLATE = frozenset(
+    """_init _fini _start _end _edata _etext __bss_start __dso_handle __TMC_END__ __FRAME_END__ __GNU_EH_FRAME_HDR
+    _DYNAMIC _GLOBAL_OFFSET_TABLE_ deregister_tm_clones register_tm_clones frame_dummy __do_global_dtors_aux
+    __do_global_dtors_aux_fini_array_entry __frame_dummy_init_array_entry __TMC_LIST__ __EH_FRAME_BEGIN__
+    __init_array_start __init_array_end _TLS_MODULE_BASE_ completed call_weak_fn __abi_tag""".split()  # noqa: SIM905
+)
+
+
+def entry_size(layout: Layout) -> int:
+    return 8 + 2 * layout.word
+
+
+class SymbolTable:
+    def __init__(
+        self,
+        layout: Layout,
+        table: bytes,
+        strings: StringTable,
+        version_numbers: Sequence[int] = (),
+        version_names: Mapping[int, str] | None = None,
+    ) -> None:
+        size, word = entry_size(layout), layout.word
+        table = table[: len(table) - len(table) % size]
+        info_at, value_at = (4, 8) if word == 8 else (12, 4)
+        words = layout.integers(table, word)
+        self._offsets = layout.integers(table, 4)[:: size // 4]
+        self._infos = table[info_at::size]
+        self._others = table[info_at + 1 :: size]
+        self._sections = layout.integers(table, 2)[info_at // 2 + 1 :: size // 2]
+        self._values = words[value_at // word :: size // word]
+        self._sizes = words[value_at // word + 1 :: size // word]
+        self._strings = strings
+        self._version_numbers = version_numbers
+        self._version_names = version_names or {}
+        self._is_dynamic = version_names is not None
+        self._searches = 0
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+    def _symbol(self, position: int, name: str) -> Symbol:
+        info, section = self._infos[position], self._sections[position]
+        version, default, oldest = None, True, True
+        if self._version_numbers:
+            number = self._version_numbers[position]
+            version = self._version_names.get(number & ~_HIDDEN_VERSION)
+            default, oldest = number < _HIDDEN_VERSION, number & ~_HIDDEN_VERSION <= 2
+        elif "@" in name and not self._is_dynamic:  # .symtab spells the version out
+            name, _, version = name.partition("@")
+            version, default = version.lstrip("@"), version.startswith("@")
+        kind = _KINDS.get(info & 15, "marker")
+        return Symbol(
+            name,
+            section != 0,
+            _BINDINGS.get(info >> 4, "local"),
+            _VISIBILITIES[self._others[position] & 3],
+            "absolute" if section == _SHN_ABS and kind != "marker" else kind,
+            version,
+            default,
+            oldest,
+            self._values[position],
+            self._sizes[position],
+            position,
+        )
+
+    def _names_at(self, positions: Iterable[int]) -> list[str]:
+        return self._strings.at([self._offsets[position] for position in positions])
+
+    def at(self, positions: Sequence[int]) -> list[Symbol]:
+        return list(map(self._symbol, positions, self._names_at(positions)))
+
+    def section_of(self, position: int) -> int:
+        return self._sections[position]
+
+    def version_number(self, position: int) -> int:
+        return self._version_numbers[position] & ~_HIDDEN_VERSION if self._version_numbers else 0
+
+    @cached_property
+    def imports(self) -> list[Symbol]:
+        undefined = [position for position, section in enumerate(self._sections) if not section]
+        return [symbol for symbol in self.at(undefined) if symbol.name and symbol.binding != "local"]
+
+    @cached_property
+    def _index(self) -> tuple[dict[str, int], dict[str, list[int]]]:
+        """The last definition of each name, and the earlier ones of the few names that have several."""
+        positions = list(compress(range(len(self)), self._sections))
+        names = self._strings.at(list(compress(self._offsets, self._sections)))
+        if not self._is_dynamic:
+            names = [name.partition("@")[0] for name in names]
+        last = dict(zip(names, positions, strict=True))
+        earlier: dict[str, list[int]] = {}
+        if len(last) < len(names):
+            for name, position in zip(names, positions, strict=True):
+                if last[name] != position:
+                    earlier.setdefault(name, []).append(position)
+        return last, earlier
+
+    def definitions(self, names: Collection[str]) -> dict[str, list[Symbol]]:
+        """Every definition of these names, local ones included."""
+        self._searches += len(names)
+        found: dict[str, list[Symbol]] = {}
+        if self._searches <= _FEW_NAMES:
+            ends = "\0" if self._is_dynamic else "\0@"
+            offsets = {at for name in names for end in ends for at in self._strings.offsets_of(name, end)}
+            symbols = self._defined_at(offsets)
+        else:
+            last, earlier = self._index
+            symbols = self.at([at for name in names if name in last for at in (*earlier.get(name, ()), last[name])])
+        for symbol in symbols:
+            if symbol.kind != "marker":
+                found.setdefault(symbol.name, []).append(symbol)
+        return found
+
+    def containing(self, fragments: Iterable[str]) -> list[Symbol]:
+        """The definitions whose names contain one of the fragments."""
+        offsets: set[int] = set()
+        for fragment in fragments:
+            for span in self._strings.offsets_around(fragment):
+                offsets.update(span)
+        return [symbol for symbol in self._defined_at(offsets) if symbol.kind != "marker"]
+
+    def _defined_at(self, offsets: set[int]) -> list[Symbol]:
+        if not offsets:
+            return []
+        positions = compress(range(len(self)), map(offsets.__contains__, self._offsets))
+        return self.at([position for position in positions if self._sections[position]])
+
+    def _own(self, wanted: bytes) -> list[int]:
+        """The positions of the definitions of one binding that come from the file's own code."""
+        sections, sizes = self._sections, self._sizes
+        positions = [at for at in compress(range(len(self)), self._infos.translate(wanted)) if sections[at]]
+        small = [at for at in positions if sizes[at] <= 8 or sizes[at] == 32]  # a program's ABI note has 32 bytes
+        versions = set(self._version_names.values())  # each version is also an absolute symbol
+        noise = {
+            at
+            for at, name in zip(small, self._names_at(small), strict=True)
+            if name.partition(".")[0] in _BOILERPLATE or (sections[at] == _SHN_ABS and name in versions)
+        }
+        return [at for at in positions if at not in noise]
+
+    def global_positions(self) -> list[int]:
+        return self._own(_IS_GLOBAL)
+
+    def local_positions(self) -> list[int]:
+        return self._own(_IS_LOCAL)
+
+    def source_of(self, symbol: Symbol) -> str | None:
+        """The source file in which a symbol was declared `static`, or None if a linker made it local.
+
+        GNU ld puts the symbols that it made local after an unnamed FILE symbol. gold and lld keep hidden ones marked.
+        """
+        marker = self._infos.rfind(_LOCAL_FILE, 0, symbol.position)
+        if marker < 0 or symbol.binding != "local" or symbol.visibility != "default":
+            return None
+        return self._strings[self._offsets[marker]] or None

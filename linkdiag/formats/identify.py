@@ -1,0 +1,76 @@
+"""Tell what a file is from its content, never from its name."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal, NamedTuple, TypeAlias
+
+from linkdiag.formats import archive
+from linkdiag.formats.archive import Archive
+from linkdiag.formats.elf import layout
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.linker_script import LinkerScript, read_linker_script
+from linkdiag.formats.source import DamagedError, Source
+
+_MACH_O = (b"\xfe\xed\xfa\xce", b"\xfe\xed\xfa\xcf", b"\xce\xfa\xed\xfe", b"\xcf\xfa\xed\xfe")
+_UNIVERSAL = (b"\xca\xfe\xba\xbe", b"\xca\xfe\xba\xbf")
+_PACKED = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "zip", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bzip2"}
+_LIBRARY_NAME = re.compile(r"\.so(\.\d[\w.-]*)?$|\.[ao]$")
+
+
+class Unusable(NamedTuple):
+    """A file that no Linux loader or linker would take."""
+
+    kind: Literal["empty", "damaged", "LFS pointer", "link text", "Mach-O", "PE", "text", "data", "special"]
+    description: str  # completes the sentence "The file is ..."
+
+    @property
+    def is_foreign(self) -> bool:
+        return self.kind in ("Mach-O", "PE")
+
+
+Binary: TypeAlias = ElfFile | Archive | LinkerScript | Unusable
+
+
+def named_like_library(name: str) -> bool:
+    return _LIBRARY_NAME.search(name) is not None
+
+
+def identify(source: Source) -> Binary:
+    try:
+        head = source.peek(0, 4096)
+        if head.startswith(layout.MAGIC):
+            return ElfFile(source)
+    except DamagedError as error:
+        return Unusable("damaged", str(error))
+    if head.startswith((archive.MAGIC, archive.THIN_MAGIC)):
+        return Archive(source)
+    if not head:
+        return Unusable("empty", "empty")
+    if layout.MAGIC.startswith(head) or archive.MAGIC.startswith(head):
+        return Unusable("damaged", f"truncated: it has only {len(head)} bytes")
+    # A Java class file shares the universal magic, and follows it with a version of 45 or more.
+    if head[:4] in _MACH_O or (head[:4] in _UNIVERSAL and int.from_bytes(head[4:8], "big") < 45):
+        return Unusable("Mach-O", "a Mach-O file, built for macOS")
+    if head.startswith(b"MZ") and b"\0" in head:
+        return Unusable("PE", "a PE file, built for Windows")
+    for magic, name in _PACKED.items():
+        if head.startswith(magic):
+            return Unusable("data", f"compressed with {name}, not a library")
+    if b"\0" in head:
+        return Unusable(
+            "data", "filled with zeros, not a library" if not any(head) else "not an ELF file or an archive"
+        )
+    return _identify_text(head.decode("utf-8", "replace"))
+
+
+def _identify_text(text: str) -> LinkerScript | Unusable:
+    if re.match(r"version https://(git-lfs|hawser)\.", text):
+        return Unusable("LFS pointer", "a Git LFS pointer, not the library that it stands for")
+    if script := read_linker_script(text):
+        return script
+    if len(text.split()) == 1 and named_like_library(text.strip()):
+        return Unusable("link text", f"a symbolic link to {text.strip()} that was saved as a text file")
+    if re.match(r"\s*<(!doctype|html|\?xml)", text, re.IGNORECASE):
+        return Unusable("text", "a web page (HTML text), which a failed download leaves behind")
+    return Unusable("text", "a text file, not a library")

@@ -1,0 +1,1 @@
+"""What a process would see, worked out from the files alone."""

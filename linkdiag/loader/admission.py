@@ -1,0 +1,39 @@
+"""Whether the loader takes a file that it has found."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from linkdiag.formats.archive import Archive
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.identify import Binary, Unusable
+from linkdiag.formats.source import DamagedError
+from linkdiag.loader.runtime import Runtime
+from linkdiag.model.needs import Obstacle
+
+
+class Objection(NamedTuple):
+    obstacle: Obstacle
+    detail: str
+    search_goes_on: bool = False
+
+
+def objection(file: Binary, runtime: Runtime) -> Objection | None:
+    if isinstance(file, Unusable):
+        return Objection("platform" if file.is_foreign else "damaged", file.description)
+    if not isinstance(file, ElfFile):
+        what = "a static archive" if isinstance(file, Archive) else "a linker script"
+        return Objection("damaged", f"{what}, which only a linker can read")
+    if file.target != runtime.target:
+        # glibc expects the folders of several CPUs on one path. musl takes the first file of that name.
+        return Objection("platform", f"built for {file.target}", search_goes_on=runtime.libc == "glibc")
+    if file.operating_system and runtime.libc == "glibc":
+        return Objection("platform", f"built for {file.operating_system}")
+    try:
+        if file.kind != "library":
+            article = "an" if file.kind == "object" else "a"
+            return Objection("damaged", f"{article} {file.kind}, not a shared library")
+        file.validate()
+    except DamagedError as error:
+        return Objection("damaged", str(error))
+    return None

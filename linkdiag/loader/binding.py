@@ -1,0 +1,111 @@
+"""Which definition each import binds to, and which imports find none."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.symbol import Symbol
+from linkdiag.loader.loaded import Loaded
+from linkdiag.loader.runtime import Runtime
+from linkdiag.model.needs import Need, SymbolNeed, VersionNeed
+
+# Before this, to ask for a version of a library with no version table at all ended in a failed assertion.
+_TOLERATES_UNVERSIONED_SINCE = (2, 41)
+
+
+def is_export(symbol: Symbol) -> bool:
+    return symbol.visible and (symbol.value != 0 or symbol.kind in ("tls", "absolute"))
+
+
+def choose(definitions: Iterable[Symbol], version: str | None, libc: str = "glibc") -> Symbol | None:
+    """The definition, among those of one name in one file, that a reference to that version gets."""
+    exports = [symbol for symbol in definitions if is_export(symbol)]
+    if libc == "musl":
+        return next((symbol for symbol in exports if symbol.default_version), None)
+    if version is not None:
+        return next((s for s in exports if s.version == version or (s.version is None and s.default_version)), None)
+    # An unversioned reference predates the versions, so it gets the oldest. Failing that it gets the default.
+    return next((s for s in exports if s.oldest_version), None) or next((s for s in exports if s.default_version), None)
+
+
+def exports(file: ElfFile, name: str, version: str | None = None, libc: str = "glibc") -> bool:
+    return choose(file.dynamic.symbols.definitions([name]).get(name, ()), version, libc) is not None
+
+
+def provider_of(reference: Symbol, scope: Iterable[Loaded]) -> Loaded | None:
+    return next((other for other in scope if exports(other.file, reference.name, reference.version)), None)
+
+
+def references(library: Loaded) -> list[Symbol]:
+    """What a file must get from others.
+
+    A program's copy of a variable is defined in it, and still needs the original.
+    """
+    dynamic = library.file.dynamic
+    if library.file.kind != "program":
+        return dynamic.symbols.imports
+    return dynamic.symbols.imports + dynamic.symbols.at(
+        sorted(at for at in dynamic.relocations.copied if at < len(dynamic.symbols))
+    )
+
+
+def bind(library: Loaded, scope: Sequence[Loaded], runtime: Runtime) -> dict[Symbol, Loaded | None]:
+    """The first file in the scope that offers each reference."""
+    bound: dict[Symbol, Loaded | None] = dict.fromkeys(references(library))
+    pending: dict[str, list[Symbol]] = {}
+    for reference in bound:
+        pending.setdefault(reference.name, []).append(reference)
+    for candidate in scope:
+        if not pending:
+            break
+        for name, definitions in candidate.file.dynamic.symbols.definitions(pending).items():
+            for reference in pending.pop(name):
+                is_copy = candidate is library and reference.defined
+                if not is_copy and choose(definitions, reference.version, runtime.libc):
+                    bound[reference] = candidate
+                else:
+                    pending.setdefault(name, []).append(reference)
+    return bound
+
+
+def unmet(library: Loaded, scope: Sequence[Loaded], runtime: Runtime) -> list[Need]:
+    bound = bind(library, scope, runtime)
+    versions = _missing_versions(library, scope, bound, runtime) if runtime.libc == "glibc" else []
+    explained = {(need.library, need.version) for need in versions}
+    missing = [reference for reference, provider in bound.items() if provider is None and reference.binding != "weak"]
+    dynamic = library.file.dynamic
+    needs: list[Need] = [*versions]
+    for reference in sorted(missing, key=lambda symbol: symbol.name):
+        relocations = dynamic.relocations
+        if relocations.complete and reference.position not in relocations.referenced:
+            continue  # listed, but never looked up
+        required = dynamic.required_versions.get(dynamic.symbols.version_number(reference.position))
+        if required and (required.library, required.name) in explained:
+            continue
+        deferred = reference.position in relocations.only_called and reference.kind != "tls" and not dynamic.binds_now
+        lazy = deferred and (runtime.libc == "glibc" or not library.at_startup)
+        needs.append(SymbolNeed(reference.name, library.path, reference.version, required and required.library, lazy))
+    return needs
+
+
+def _missing_versions(
+    library: Loaded, scope: Sequence[Loaded], bound: dict[Symbol, Loaded | None], runtime: Runtime
+) -> list[VersionNeed]:
+    """glibc checks each version against the one library that was named for it, before it binds anything."""
+    dynamic, needs = library.file.dynamic, []
+    for number, required in dynamic.required_versions.items():
+        provider = next((other for other in scope if required.library in other.names), None)
+        if provider is None or required.name in provider.file.dynamic.versions.values():
+            continue
+        offered = provider.file.dynamic
+        users = [symbol for symbol in bound if dynamic.symbols.version_number(symbol.position) == number]
+        if offered.defines_versions:
+            fatal = not required.weak
+        else:
+            strict = runtime.version < _TOLERATES_UNVERSIONED_SINCE and not offered.has_symbol_versions
+            fatal = strict and any(bound[symbol] is provider for symbol in users)
+        if fatal:
+            names = tuple(sorted(symbol.name for symbol in users))
+            needs.append(VersionNeed(required.name, required.library, provider.path, library.path, names))
+    return needs

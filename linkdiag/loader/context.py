@@ -1,0 +1,146 @@
+"""Load a file in the context in which it is really loaded."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from linkdiag.filesystem.view import FileSystem
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.identify import Binary
+from linkdiag.formats.source import DamagedError
+from linkdiag.loader.linkable import is_for_the_loader, link_needs
+from linkdiag.loader.loaded import Load
+from linkdiag.loader.process import Environment, Process
+from linkdiag.loader.python_host import interpreter_for, is_extension_name, is_python_symbol
+from linkdiag.loader.runtime import Runtime, installed_runtimes, runtime_of
+from linkdiag.model.errors import InputError
+from linkdiag.model.needs import LibraryNeed, Need, Place, Refusal, SymbolNeed
+
+
+class Outcome(NamedTuple):
+    process: Process
+    load: Load
+    needs: list[Need]
+    assumed: tuple[SymbolNeed, ...] = ()  # Python's symbols, when no fitting interpreter is installed
+
+    def refuses(self, path: str) -> bool:
+        """Whether the file itself is unsound or foreign, so that there is nothing more to say about it."""
+        refusals = (refusal for need in self.needs if isinstance(need, LibraryNeed) for refusal in need.refusals)
+        return any(each.place.path == path and each.obstacle in ("damaged", "platform") for each in refusals)
+
+
+class Machine:
+    """The files, the variables and the host under which a command judges what it is given."""
+
+    def __init__(self, files: FileSystem, environment: Environment, host: tuple[str, ElfFile] | None = None) -> None:
+        self.files = files
+        self.environment = environment
+        self.host = host
+        self._runtimes: dict[ElfFile, Runtime] = {}
+        self._default: Runtime | None = None
+
+    def _shared(self, runtime: Runtime) -> Runtime:
+        return self._runtimes.setdefault(runtime.loader, runtime)
+
+    @property
+    def default_runtime(self) -> Runtime:
+        if self._default is None:
+            found = next(installed_runtimes(self.files), None)
+            if found is None:
+                raise InputError(self.files.sysroot or "/", "has no dynamic loader (ld.so) in /lib or /lib64")
+            self._default = self._shared(found)
+        return self._default
+
+    def runtime_for(self, path: str, file: Binary) -> Runtime:
+        """The default, except for a file in the folders of a second C library, such as /usr/lib32."""
+        default = self.default_runtime
+        try:
+            libc = file.libc if isinstance(file, ElfFile) else None
+        except DamagedError:
+            libc = None
+        if not isinstance(file, ElfFile) or (file.target == default.target and libc in (None, default.libc)):
+            return default
+        folder = os.path.dirname(file.source.path)
+        for other in installed_runtimes(self.files):
+            if other.target == file.target and libc in (None, other.libc):
+                own = set(map(self.files.real, other.default_folders)) - set(
+                    map(self.files.real, default.default_folders)
+                )
+                if any(folder == home or folder.startswith(home + "/") for home in own):
+                    return self._shared(other)
+        return default
+
+    def start(self, program: tuple[str, ElfFile] | None = None) -> Process:
+        """A process of that program, else of the host, else of a bare C program."""
+        program = program or self.host
+        runtime = runtime_of(self.files, program[1]) if program else None
+        return Process(self._shared(runtime) if runtime else self.default_runtime, self.environment, program)
+
+    def judge(self, path: str, file: Binary) -> Outcome:
+        if not is_for_the_loader(path, file):
+            return Outcome(self.start(), Load(), link_needs(path, file))
+        try:
+            is_program = isinstance(file, ElfFile) and file.kind == "program"
+        except DamagedError:
+            is_program = False
+        if is_program and isinstance(file, ElfFile):
+            return self._run(path, file)
+        if self.host:
+            return self._open(self.start(), path, host_counts=True)
+        bare = Process(self.runtime_for(path, file), self.environment)
+        if not isinstance(file, ElfFile) or file.target != bare.runtime.target:
+            return self._open(bare, path)
+        if not is_extension_name(path):
+            outcome = self._open(bare, path)
+            if not _python_needs(outcome):
+                return outcome
+        return self.in_python(path, file)
+
+    def in_python(self, path: str, file: ElfFile) -> Outcome:
+        interpreter = interpreter_for(self.files, path, file)
+        process = self.start(interpreter) if interpreter else None
+        if process and not process.startup.failed:
+            return self._open(process, path)
+        process = Process(self.runtime_for(path, file), self.environment)
+        process.dlopen("libm.so.6", into_global_scope=True)  # every CPython brings it
+        outcome = self._open(process, path)
+        assumed = _python_needs(outcome)
+        return outcome._replace(needs=[need for need in outcome.needs if need not in assumed], assumed=tuple(assumed))
+
+    def _open(self, process: Process, path: str, *, host_counts: bool = False) -> Outcome:
+        startup = process.startup
+        load = process.dlopen(path)
+        if host_counts or load.root in startup.new:
+            needs = process.unmet(startup)
+        else:  # a host that linkdiag chose is not under test, but the user's preloads are
+            needs = [need for need in startup.failures if process.program is None or need.file != process.program.path]
+        return Outcome(process, load, needs if startup.failed and needs else needs + process.unmet(load))
+
+    def _run(self, path: str, file: ElfFile) -> Outcome:
+        need = self._why_it_cannot_start(path, file)
+        if need or not file.interpreter:
+            load = Load()
+            load.failures = [need] if need else []
+            return Outcome(Process(self.default_runtime, Environment()), load, [*load.failures])
+        process = self.start((path, file))
+        return Outcome(process, process.startup, process.unmet(process.startup))
+
+    def _why_it_cannot_start(self, path: str, file: ElfFile) -> LibraryNeed | None:
+        place = Place(path, "given")
+        try:
+            file.validate()
+        except DamagedError as error:
+            return LibraryNeed(path, None, refusals=(Refusal(place, "damaged", str(error)),))
+        runtime = runtime_of(self.files, file)
+        if runtime and runtime.target == file.target and file.is_dynamic:
+            return None
+        if all(file.target.cpu != other.target.cpu for other in installed_runtimes(self.files)):
+            return LibraryNeed(path, None, refusals=(Refusal(place, "platform", f"built for {file.target}"),))
+        if file.interpreter:
+            return LibraryNeed(file.interpreter, path, (Place(self.files.locate(file.interpreter), "interpreter"),))
+        return None
+
+
+def _python_needs(outcome: Outcome) -> list[SymbolNeed]:
+    return [need for need in outcome.needs if isinstance(need, SymbolNeed) and is_python_symbol(need.name)]

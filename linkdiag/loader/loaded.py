@@ -1,0 +1,40 @@
+"""A file in a process, and the outcome of one request to load."""
+
+from __future__ import annotations
+
+import os
+
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.model.needs import LibraryNeed, Place
+
+
+class Loaded:
+    def __init__(self, file: ElfFile, name: str, place: Place, parent: Loaded | None) -> None:
+        self.file = file
+        self.name = name  # as it was first asked for
+        self.place = place
+        self.path = place.path
+        self.origin = os.path.dirname(place.path)
+        self.parent = parent
+        self.names = {name}
+        # What each dependency came to. None until they have been looked for.
+        self.dependencies: dict[str, Loaded | LibraryNeed] | None = None
+        self.group: list[Loaded] = []  # what was opened with it, breadth first
+        self.at_startup = False
+
+    def providers(self) -> list[Loaded]:
+        return [other for other in (self.dependencies or {}).values() if isinstance(other, Loaded)]
+
+
+class Load:
+    """A program's start, or one dlopen."""
+
+    def __init__(self) -> None:
+        self.root: Loaded | None = None
+        self.group: list[Loaded] = []
+        self.new: list[Loaded] = []
+        self.failures: list[LibraryNeed] = []
+
+    @property
+    def failed(self) -> bool:
+        return any(not need.ignorable for need in self.failures)

@@ -1,0 +1,208 @@
+"""A process that never runs: what the loader would put into it, and in which scopes."""
+
+from __future__ import annotations
+
+import errno
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.loader import binding, limits
+from linkdiag.loader.admission import objection
+from linkdiag.loader.loaded import Load, Loaded
+from linkdiag.loader.runtime import Runtime
+from linkdiag.loader.search import Search
+from linkdiag.model.needs import FoundBy, LibraryNeed, Need, Place, Refusal
+
+# musl is all of these libraries in one, and answers to each name itself.
+_MUSL_NAMES = re.compile(r"lib(c|pthread|rt|m|dl|util|xnet)\.")
+_ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
+
+
+class Environment(NamedTuple):
+    """The variables that the loader reads when a process starts."""
+
+    library_path: tuple[str, ...] = ()
+    preload: tuple[str, ...] = ()
+    tunables: str = ""
+
+
+class Process:
+    def __init__(self, runtime: Runtime, environment: Environment, program: tuple[str, ElfFile] | None = None) -> None:
+        """Start a program, or a bare C program when there is none."""
+        self.runtime = runtime
+        self.files = runtime.files
+        self.environment = environment
+        self.search = Search(runtime, environment.library_path)
+        self.loaded: list[Loaded] = []
+        self.global_scope: list[Loaded] = []
+        self.program: Loaded | None = None
+        self.startup = Load()
+        self._start(program)
+
+    def _start(self, program: tuple[str, ElfFile] | None) -> None:
+        load, runtime = self.startup, self.runtime
+        if program:
+            self.program = self.search.program = self._add(program[1], "", Place(program[0], "given"), None, load)
+            self.program.origin = self.files.real(program[0]).rpartition("/")[0]  # the kernel resolves this one
+        self._loader = self._add(
+            runtime.loader, runtime.loader_path, Place(runtime.loader_path, "interpreter"), None, load
+        )
+        load.root = self.program
+        roots = [self.program] if self.program else []
+        for name in (*self.environment.preload, *runtime.system_preloads):
+            found = self._request(name, self.program, load, "preload")
+            if isinstance(found, Loaded):
+                roots.append(found)
+            else:
+                load.failures.append(found._replace(file=None, ignorable=runtime.libc == "glibc"))
+        if not program:
+            found = self._request("libc.so.6", None, load)
+            roots.append(found if isinstance(found, Loaded) else self._loader)
+        self._load_dependencies(roots, load)
+        self.global_scope = list(load.group)
+        for library in self.loaded:
+            library.at_startup = True
+
+    def dlopen(self, name: str, *, into_global_scope: bool = False) -> Load:
+        """Open a library by path or by name. After a failure it stays in the model, as evidence, until `undo`."""
+        load = Load()
+        found = self._request(name, self.program, load, "given")
+        if isinstance(found, LibraryNeed):
+            load.failures.append(found._replace(file=None))
+            return load
+        load.root = found
+        self._load_dependencies([found], load)
+        if not load.failed:
+            scope = self.scope_of(found)
+            load.failures += limits.refusals(load, self.loaded, scope, self.runtime, self.environment.tunables)
+        if into_global_scope:
+            self.global_scope += [library for library in load.group if library not in self.global_scope]
+        return load
+
+    def undo(self, load: Load) -> None:
+        self.loaded = [library for library in self.loaded if library not in load.new]
+        self.global_scope = [library for library in self.global_scope if library not in load.new]
+
+    def scope_of(self, library: Loaded) -> list[Loaded]:
+        """Where a file's imports are sought, in order."""
+        return list(dict.fromkeys([*self.global_scope, *library.group]))
+
+    def at(self, path: str | None) -> Loaded | None:
+        file = self.files.find(path) if path else None
+        return next((library for library in self.loaded if library.file is file), None)
+
+    def unmet(self, load: Load) -> list[Need]:
+        """One root cause: while a library is missing, nobody can say which symbols it would have brought."""
+        needs: list[Need] = [*load.failures]
+        if not load.failed:
+            for library in load.new:
+                if library is not self._loader:
+                    needs += binding.unmet(library, self.scope_of(library), self.runtime)
+        return needs
+
+    def _load_dependencies(self, roots: Sequence[Loaded], load: Load) -> None:
+        group = load.group = list(dict.fromkeys(roots))
+        visited: set[Loaded] = set()
+        position = 0
+        while position < len(group):
+            library = group[position]
+            if library in visited:
+                position += 1
+                continue
+            visited.add(library)
+            if library.dependencies is None:
+                self._find_dependencies(library, load)
+            for wanted in library.file.dynamic.dependencies:
+                found = (library.dependencies or {}).get(wanted.name)
+                if isinstance(found, Loaded) and found not in group:
+                    group.insert(group.index(library) if wanted.filtee else len(group), found)
+        for library in load.new:
+            library.group = group
+
+    def _find_dependencies(self, library: Loaded, load: Load) -> None:
+        library.dependencies = {}
+        for wanted in library.file.dynamic.dependencies:
+            if wanted.filtee and self.runtime.libc == "musl":
+                continue
+            found = self._request(wanted.name, library, load)
+            if isinstance(found, Loaded) or not wanted.optional:
+                library.dependencies[wanted.name] = found
+            if isinstance(found, LibraryNeed) and not wanted.optional:
+                load.failures.append(found)
+
+    def _request(self, name: str, requester: Loaded | None, load: Load, rule: FoundBy = "path") -> Loaded | LibraryNeed:
+        musl = self.runtime.libc == "musl"
+        if musl and _MUSL_NAMES.match(name):
+            return self._loader
+        for library in self.loaded:
+            if name in library.names:
+                return library
+
+        refusals: list[Refusal] = []
+        lists = [] if "/" in name else self.search.folder_lists(requester)
+        found = self._search(name, lists, requester, refusals) if lists else self._open(name, requester, rule, refusals)
+        if found is None:
+            searched = tuple(folder for folders in lists for folder in folders)
+            return LibraryNeed(name, requester.path if requester else None, searched, tuple(dict.fromkeys(refusals)))
+        place, file = found
+        # The same file under another name is still one library.
+        library = next((other for other in self.loaded if other.file is file), None) or self._add(
+            file,
+            name,
+            place._replace(found_by="preload") if rule == "preload" else place,
+            None if rule == "given" else requester,  # a caller of dlopen does not pass its RPATH down
+            load,
+        )
+        library.names.add(name)
+        return library
+
+    def _open(
+        self, path: str, requester: Loaded | None, rule: FoundBy, refusals: list[Refusal]
+    ) -> tuple[Place, ElfFile] | None:
+        if rule == "given" or (rule == "preload" and "$" not in path):
+            path = self.files.given(path)
+        else:
+            path = self.search.expand(path, requester) if self.runtime.libc == "glibc" else self.files.locate(path)
+        outcome = self._try(Place(path, rule), refusals)
+        return (Place(path, rule), outcome) if isinstance(outcome, ElfFile) else None
+
+    def _search(
+        self, name: str, lists: list[list[Place]], requester: Loaded | None, refusals: list[Refusal]
+    ) -> tuple[Place, ElfFile] | None:
+        for folders in lists:
+            for place in (place for folder in folders for place in self.search.candidates(name, folder, requester)):
+                outcome = self._try(place, refusals)
+                if isinstance(outcome, ElfFile):
+                    return place, outcome
+                if outcome == "stop":
+                    return None
+                if outcome == "next list":
+                    break
+        return None
+
+    def _try(self, place: Place, refusals: list[Refusal]) -> ElfFile | str:
+        """The file, or how the search goes on without it."""
+        try:
+            file = self.files.open(place.path)
+        except OSError as error:
+            if error.errno in _ABSENT or not self.files.is_folder(place.path.rpartition("/")[0]):
+                return "next file"
+            denied = error.errno == errno.EACCES
+            refusals.append(Refusal(place, "unreadable", "not readable" if denied else "a loop of symbolic links"))
+            return "next file" if denied else "next list" if self.runtime.libc == "glibc" else "stop"
+        refused = objection(file, self.runtime)
+        if refused is None and isinstance(file, ElfFile):
+            return file
+        if refused:
+            refusals.append(Refusal(place, refused.obstacle, refused.detail))
+        return "next file" if refused and refused.search_goes_on else "stop"
+
+    def _add(self, file: ElfFile, name: str, place: Place, parent: Loaded | None, load: Load) -> Loaded:
+        library = Loaded(file, name, place, parent)
+        if self.runtime.libc == "glibc" and file.dynamic.soname:  # musl knows a library by its file name alone
+            library.names.add(file.dynamic.soname)
+        self.loaded.append(library)
+        load.new.append(library)
+        return library

@@ -1,0 +1,53 @@
+"""The Python interpreter that would load a file."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+
+from linkdiag.filesystem.view import FileSystem
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.loader.runtime import runtime_of
+
+_PYTHON_SYMBOL = re.compile(r"_?Py(_[A-Za-z]|[A-Z])")
+_EXTENSION_TAG = re.compile(r"\.cpython-(\d)(\d+)(t?)")
+_ENVIRONMENT = re.compile(r"(.*)/lib(?:64)?/python(\d\.\d+t?)/")
+RUNNING_VERSION = "{}.{}".format(*sys.version_info) + ("t" if "t" in sys.abiflags else "")
+
+
+def is_python_symbol(name: str) -> bool:
+    return _PYTHON_SYMBOL.match(name) is not None
+
+
+def is_extension_name(path: str) -> bool:
+    return bool(_EXTENSION_TAG.search(os.path.basename(path))) or path.endswith(".abi3.so")
+
+
+def python_version_for(path: str) -> str | None:
+    """The version that a file's name or its place ties it to."""
+    if tag := _EXTENSION_TAG.search(os.path.basename(path)):
+        return f"{tag[1]}.{tag[2]}{tag[3]}"
+    place = _ENVIRONMENT.match(path)
+    return place[2] if place else None
+
+
+def interpreter_for(files: FileSystem, path: str, file: ElfFile) -> tuple[str, ElfFile] | None:
+    """The interpreter of the file's own environment, else the running one, else one of the right version."""
+    for candidate in _candidates(files, path):
+        program = files.find(candidate)
+        if isinstance(program, ElfFile) and program.target == file.target and runtime_of(files, program):
+            return candidate, program
+    return None
+
+
+def _candidates(files: FileSystem, path: str) -> Iterator[str]:
+    version, place = python_version_for(path), _ENVIRONMENT.match(path)
+    if place and place[2] == version:
+        yield f"{place[1]}/bin/python{version}"
+    if not files.sysroot and version in (None, RUNNING_VERSION):
+        yield sys.executable
+    folders = ["/usr/local/bin", "/usr/bin"] if files.sysroot else os.get_exec_path()
+    for folder in folders:
+        yield files.locate(os.path.join(folder, f"python{version or 3}"))

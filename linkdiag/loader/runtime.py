@@ -1,0 +1,119 @@
+"""A C library and its loader, as installed on this machine or in a sysroot."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import compress, product
+
+from linkdiag.filesystem.view import FileSystem
+from linkdiag.formats.elf.file import ElfFile, Libc
+from linkdiag.formats.loader_cache import CacheEntry, read_loader_cache
+from linkdiag.formats.source import DamagedError, text_of
+from linkdiag.loader import cpu
+
+_LOADER_NAME = re.compile(r"ld(64|-linux[\w-]*|-musl-\w+)?\.so\.\d$")
+_LOADER_FOLDERS = ("/lib64", "/lib", "/usr/lib64", "/usr/lib", "/lib32")
+_WITNESSES = ("/bin/sh", "/usr/bin/env", "/bin/busybox")
+
+
+class Runtime:
+    def __init__(self, files: FileSystem, loader_path: str, loader: ElfFile) -> None:
+        self.files = files
+        self.loader_path = loader_path
+        self.loader = loader
+        self.target = loader.target
+        self.libc: Libc = "musl" if "musl" in os.path.basename(loader_path) else "glibc"
+
+    def __str__(self) -> str:
+        return f"glibc {self.version[0]}.{self.version[1]}" if self.libc == "glibc" else self.libc
+
+    @cached_property
+    def _image(self) -> bytes:
+        # glibc compiles its version and its folders into the loader, and records them nowhere else.
+        return self.files.content(self.loader_path)
+
+    @cached_property
+    def version(self) -> tuple[int, int]:
+        stated = re.search(rb"release version (\d+)\.(\d+)", self._image)
+        if stated:
+            return int(stated[1]), int(stated[2])
+        named = re.search(r"ld-2\.(\d+)", self.files.real(self.loader_path))
+        return 2, int(named[1]) if named else 31  # the loader states its version from 2.33 on
+
+    @cached_property
+    def _built_in_folders(self) -> list[str]:
+        runs = re.findall(rb"(?:/[\w./+-]{0,200}?lib[\w./+-]{0,200}/\0)+", self._image)
+        folders = text_of(max(runs, key=len, default=b"")).split("/\0")[:-1]
+        return folders or [*(["/lib64", "/usr/lib64"] if self.target.bits == 64 else []), "/lib", "/usr/lib"]
+
+    @cached_property
+    def default_folders(self) -> list[str]:
+        folders = self._musl_folders() if self.libc == "musl" else self._built_in_folders
+        return [self.files.locate(folder) for folder in folders]
+
+    def _musl_folders(self) -> list[str]:
+        lib, name = os.path.split(self.loader_path)
+        settings = os.path.join(os.path.dirname(lib), "etc", name.partition(".so")[0] + ".path")
+        if not self.files.exists(settings):
+            return ["/lib", "/usr/local/lib", "/usr/lib"]
+        return [folder for folder in re.split("[:\n]", text_of(self.files.content(settings))) if folder]
+
+    @property
+    def lib_token(self) -> str:
+        """What $LIB stands for."""
+        first = self._built_in_folders[0]
+        return first[first.rindex("/lib") + 1 :] if "/lib" in first else "lib"
+
+    @cached_property
+    def subfolders(self) -> list[str]:
+        """What the loader tries in each folder, before the folder itself."""
+        if self.libc != "glibc":
+            return []
+        found = [f"glibc-hwcaps/{level}" for level in cpu.hardware_levels(self.target.cpu) if self.version >= (2, 33)]
+        if self.version < (2, 37):
+            words = cpu.legacy_capabilities(self.target.cpu)
+            found += ["/".join(compress(words, chosen)) for chosen in product((True, False), repeat=len(words))][:-1]
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def cache(self) -> dict[str, list[CacheEntry]]:
+        if self.libc != "glibc":
+            return {}
+        return read_loader_cache(self.files.content(self.files.locate("/etc/ld.so.cache")), self.target.little_endian)
+
+    @property
+    def system_preloads(self) -> list[str]:
+        text = text_of(self.files.content(self.files.locate("/etc/ld.so.preload"))) if self.libc == "glibc" else ""
+        return re.sub("#.*", "", text).replace(":", " ").split()
+
+
+def runtime_of(files: FileSystem, program: ElfFile) -> Runtime | None:
+    """The runtime that a program names in its header, if it is installed."""
+    return _runtime_at(files, files.locate(program.interpreter)) if program.interpreter else None
+
+
+def _runtime_at(files: FileSystem, path: str) -> Runtime | None:
+    loader = files.find(path)
+    try:
+        return Runtime(files, path, loader) if isinstance(loader, ElfFile) and loader.dynamic is not None else None
+    except DamagedError:
+        return None
+
+
+def installed_runtimes(files: FileSystem) -> Iterator[Runtime]:
+    """The default runtime, which is the one that the shell uses, and then any others."""
+    for path in (*map(files.locate, _WITNESSES), *(() if files.sysroot else (sys.executable,))):
+        witness = files.find(path)
+        try:
+            if isinstance(witness, ElfFile) and (runtime := runtime_of(files, witness)):
+                yield runtime
+        except DamagedError:
+            continue
+    for folder in map(files.locate, _LOADER_FOLDERS):
+        for name in files.entries(folder):
+            if _LOADER_NAME.match(name) and (runtime := _runtime_at(files, os.path.join(folder, name))):
+                yield runtime

@@ -1,0 +1,117 @@
+"""Where glibc and musl look for a library, in order."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from linkdiag.filesystem.view import is_within
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.loader import cpu
+from linkdiag.loader.loaded import Loaded
+from linkdiag.loader.runtime import Runtime
+from linkdiag.model.needs import FoundBy, Place
+
+_TOKEN = re.compile(r"\$(?:\{(ORIGIN|LIB|PLATFORM)\}|(ORIGIN|LIB|PLATFORM)(?!\w))")
+_MUSL_ORIGIN = re.compile(r"\$ORIGIN|\$\{ORIGIN\}")
+
+
+class Search:
+    def __init__(self, runtime: Runtime, library_path: Sequence[str]) -> None:
+        self._runtime = runtime
+        self._files = runtime.files
+        self._library_path = library_path
+        self._variants: dict[str, list[str]] = {}
+        self.program: Loaded | None = None
+
+    def expand(self, text: str, owner: Loaded | None) -> str:
+        """A path from a file's dynamic section, as a path on this machine."""
+        origin = owner.origin if owner else os.getcwd()
+
+        def value(token: re.Match[str]) -> str:
+            name = token[1] or token[2]
+            if name == "ORIGIN":
+                return origin
+            return self._runtime.lib_token if name == "LIB" else cpu.platform_name(self._runtime.target.cpu)
+
+        path = _TOKEN.sub(value, text)
+        # An origin is a path on this machine already, whether or not it lies in the sysroot.
+        return self._files.tidy(path if _MUSL_ORIGIN.match(text) else self._files.locate(path))
+
+    def run_path(self, owner: Loaded) -> list[Place]:
+        dynamic = owner.file.dynamic
+        text = dynamic.runpath or dynamic.rpath or ""
+        rule: FoundBy = "runpath" if dynamic.runpath else "rpath"
+        entries = text.split(":") if text else []  # to glibc, an empty entry is the current folder
+        if self._runtime.libc == "musl":
+            # musl knows $ORIGIN alone, and drops a run path that holds any other token.
+            entries = [] if "$" in _MUSL_ORIGIN.sub("", text) else [entry for entry in entries if entry]
+        return [Place(self.expand(entry, owner), rule, owner.path) for entry in entries]
+
+    def library_path(self) -> list[Place]:
+        glibc = self._runtime.libc == "glibc"
+        return [
+            Place(
+                self.expand(entry, self.program) if glibc and "$" in entry else self._files.given(entry), "library-path"
+            )
+            for entry in self._library_path
+            if entry or glibc
+        ]
+
+    def folder_lists(self, requester: Loaded | None) -> list[list[Place]]:
+        """The lists of folders to try. The cache stands among them as a list of its own."""
+        chain = []
+        while requester is not None:
+            chain.append(requester)
+            requester = requester.parent
+        inherited = [*chain, self.program] if self.program and self.program not in chain else chain
+        defaults = [Place(folder, "default") for folder in self._runtime.default_folders]
+        if self._runtime.libc == "musl":
+            return [self.library_path(), *map(self.run_path, inherited), defaults]
+
+        own = inherited[0].file.dynamic if inherited else None
+        cache = [Place(self._files.locate("/etc/ld.so.cache"), "cache")]
+        system = [cache] if own and own.skips_default_folders else [cache, defaults]
+        if own and own.runpath is not None:  # RUNPATH turns every RPATH off, and serves no file but its own
+            return [self.library_path(), self.run_path(inherited[0]), *system]
+        return [
+            *(self.run_path(owner) for owner in inherited if owner.file.dynamic.rpath),
+            self.library_path(),
+            *system,
+        ]
+
+    def candidates(self, name: str, folder: Place, requester: Loaded | None) -> Iterator[Place]:
+        """The files that the loader would try for a name in one folder, or in the cache."""
+        if folder.found_by == "cache":
+            yield from self._cached(name, requester)
+            return
+        if folder.path not in self._variants:
+            below = (os.path.join(folder.path, subfolder) for subfolder in self._runtime.subfolders)
+            self._variants[folder.path] = [*filter(self._files.is_folder, below), folder.path]
+        for variant in self._variants[folder.path]:
+            yield folder._replace(path=os.path.join(variant, name))
+
+    def all_candidates(self, name: str, requester: Loaded | None) -> Iterator[Place]:
+        for folders in self.folder_lists(requester):
+            for folder in folders:
+                yield from self.candidates(name, folder, requester)
+
+    def _cached(self, name: str, requester: Loaded | None) -> Iterator[Place]:
+        """The cache gives one answer. If that file is gone, the loader does not ask it again."""
+        runtime = self._runtime
+        ranked: list[tuple[int, int, str]] = []
+        for entry in runtime.cache.get(name, ()):
+            path = self._files.locate(entry.path)
+            ranks = [n for n, sub in enumerate(runtime.subfolders) if path.endswith(f"/{sub}/{name}")]
+            file = self._files.find(path)
+            if (ranks or not entry.needs_cpu_features) and not (
+                isinstance(file, ElfFile) and file.target != runtime.target
+            ):
+                ranked.append((ranks[0] if entry.needs_cpu_features else len(runtime.subfolders), len(ranked), path))
+        if not ranked:
+            return
+        path = min(ranked)[2]
+        barred = requester is not None and requester.file.dynamic.skips_default_folders
+        if not (barred and any(is_within(path, folder) for folder in runtime.default_folders)):
+            yield Place(path, "cache")

@@ -1,0 +1,44 @@
+"""What a workaround does, as data. Its shell text, its notebook cell and its trial all come from here."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, TypeAlias
+
+
+class Preload(NamedTuple):
+    """Put a library into the global scope before anything needs it."""
+
+    library: str
+    at_startup: bool = False  # a later dlopen would not do
+
+
+class SearchFirst(NamedTuple):
+    """Put a library's folder at the front of the search path."""
+
+    library: str
+    reusable: bool  # its SONAME is the name that is wanted, so loading it by path also meets the need
+
+
+class AddLink(NamedTuple):
+    """Offer a library under its own SONAME, from a new folder."""
+
+    library: str
+    name: str
+    folders: tuple[str, ...] = ()  # what its $ORIGIN run path meant, before the link moved its origin
+
+
+class MakeShared(NamedTuple):
+    """Link an archive into a new shared library, and load that first."""
+
+    name: str
+    driver: str
+    arguments: tuple[str, ...]
+
+
+class RaiseStaticTls(NamedTuple):
+    """Make the loader keep more static TLS spare."""
+
+    size: int
+
+
+Action: TypeAlias = Preload | SearchFirst | AddLink | MakeShared | RaiseStaticTls

@@ -1,0 +1,25 @@
+"""The four ways of running native code, and whether each one works."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+Mode = Literal["compiled", "dlopen", "jit", "repl"]
+Verdict = Literal["ok", "fails", "unknown"]
+
+
+class Modes(NamedTuple):
+    compiled: Verdict
+    dlopen: Verdict
+    jit: Verdict
+    repl: Verdict
+
+
+ALL_OK = Modes("ok", "ok", "ok", "ok")
+ALL_FAIL = Modes("fails", "fails", "fails", "fails")
+ALL_UNKNOWN = Modes("unknown", "unknown", "unknown", "unknown")
+ONLY_COMPILED = Modes("ok", "fails", "fails", "fails")
+
+
+def verdict(works: bool) -> Verdict:
+    return "ok" if works else "fails"

@@ -1,0 +1,66 @@
+"""Unmet needs: someone wanted a library, a version or a symbol, and did not get it."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple, TypeAlias
+
+FoundBy = Literal[
+    "given", "preload", "path", "rpath", "library-path", "runpath", "cache", "default", "host", "interpreter"
+]
+Obstacle = Literal["platform", "damaged", "unreadable", "no-dlopen", "exec-stack", "static-tls"]
+
+FOUND_BY_WORDS: dict[FoundBy, str] = {
+    "given": "the path given",
+    "preload": "LD_PRELOAD",
+    "path": "its full path",
+    "rpath": "RPATH",
+    "library-path": "LD_LIBRARY_PATH",
+    "runpath": "RUNPATH",
+    "cache": "ld.so.cache",
+    "default": "the system's folders",
+    "host": "the host, which had loaded it",
+    "interpreter": "the program's header, as its loader",
+}
+
+
+class Place(NamedTuple):
+    """Somewhere that the loader looks, and the rule that sends it there."""
+
+    path: str
+    found_by: FoundBy
+    owner: str | None = None  # the file whose run path names it
+
+
+class Refusal(NamedTuple):
+    """A file that the loader found and would not use."""
+
+    place: Place
+    obstacle: Obstacle
+    detail: str  # completes the sentence "The file is ..."
+
+
+class LibraryNeed(NamedTuple):
+    name: str
+    file: str | None  # who needs it; None when it was asked for directly
+    searched: tuple[Place, ...] = ()
+    refusals: tuple[Refusal, ...] = ()
+    ignorable: bool = False  # the loader prints a warning and goes on without it
+
+
+class VersionNeed(NamedTuple):
+    version: str
+    library: str  # the name under which `file` asks for the provider
+    provider: str  # the path that the loader took for that name
+    file: str
+    symbols: tuple[str, ...] = ()
+
+
+class SymbolNeed(NamedTuple):
+    name: str
+    file: str | None  # the binary that imports it; None when it was looked up by name
+    version: str | None = None
+    library: str | None = None  # where the version says that it should come from
+    lazy: bool = False  # under lazy binding the load succeeds, and the first call dies
+
+
+Need: TypeAlias = LibraryNeed | VersionNeed | SymbolNeed

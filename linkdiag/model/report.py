@@ -1,0 +1,45 @@
+"""The frozen result of every command."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from linkdiag.model.findings import Finding
+from linkdiag.model.sections import FileSummary, Rule, TreeEntry
+
+SCHEMA_VERSION = 1
+_SECTIONS = ("files", "libraries", "rules")
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """`ok`, `findings` and `to_dict()` give the result to a program, and `str()` gives it to a person."""
+
+    command: str
+    findings: tuple[Finding, ...] = ()
+    files: tuple[FileSummary, ...] | None = None
+    libraries: tuple[TreeEntry, ...] | None = None
+    rules: tuple[Rule, ...] | None = None
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON report, as report.schema.json describes it."""
+        sections = {name: getattr(self, name) for name in _SECTIONS}
+        return {
+            "schema_version": SCHEMA_VERSION,
+            "command": self.command,
+            "ok": self.ok,
+            "findings": [finding.to_dict() for finding in self.findings],
+            **{name: [row.to_dict() for row in rows] for name, rows in sections.items() if rows is not None},
+        }
+
+    def __str__(self) -> str:
+        from linkdiag.render.text import as_text
+
+        return as_text(self)
+
+    __repr__ = __str__

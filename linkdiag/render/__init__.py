@@ -1,0 +1,1 @@
+"""A Report as text or as a machine format. Nothing else prints."""

@@ -1,0 +1,49 @@
+"""The labelled rows of which a finding is made, before they are laid out as text or as HTML."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from linkdiag.model.findings import Evidence, SymbolName
+from linkdiag.model.sections import FileSummary
+from linkdiag.model.wording import clipped, count
+
+_MOST_SYMBOLS, _MOST_FACTS, _LONGEST_NAME = 6, 4, 200
+
+
+def cut(lines: Sequence[str], most: int, *, everything: bool) -> list[str]:
+    if everything or len(lines) <= most + 1:
+        return list(lines)
+    return [*lines[:most], f"... and {len(lines) - most:,} more (--all shows them)"]
+
+
+def symbol_lines(symbols: Sequence[SymbolName], *, everything: bool, most: int = _MOST_SYMBOLS) -> list[str]:
+    if everything:
+        return [
+            each.demangled if each.demangled == each.name else f"{each.demangled}  [{each.name}]" for each in symbols
+        ]
+    return cut([clipped(each.demangled, _LONGEST_NAME) for each in symbols], most, everything=False)
+
+
+def evidence_rows(evidence: Iterable[Evidence], *, everything: bool) -> list[tuple[str, list[str]]]:
+    return [
+        (label.rstrip(":"), cut([fact.detail for fact in facts], _MOST_FACTS, everything=everything))
+        for label, facts in groupby(evidence, key=lambda fact: fact.label)
+    ]
+
+
+def file_line(summary: FileSummary) -> str:
+    """What follows a file's name."""
+    if summary.exported is None:
+        return f"a {summary.kind}, which is never loaded" if summary.kind != "other" else ""
+    if summary.kind == "archive":
+        return f"offers {count(summary.exported, 'symbol')} to the linker"
+    line = f"exports {count(summary.exported, 'symbol')}"
+    if summary.stripped:
+        line += "; it is stripped, so what it keeps local, and from which archives, can no longer be known"
+    else:
+        line += f" and keeps {summary.local:,} local"
+    if summary.assumed:
+        line += f"; {count(summary.assumed, 'Python symbol')} not checked, as no Python for it was found (see --host)"
+    return line

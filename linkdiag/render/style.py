@@ -1,0 +1,57 @@
+"""What a text stream can show, and how to keep names from driving it."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import NamedTuple, TextIO
+
+_COLOURS = {"error": "1;31", "warning": "1;33", "note": "1;36", "ok": "32", "fails": "31", "strong": "1", "faint": "2"}
+
+
+class Style(NamedTuple):
+    colour: bool = False
+    unicode: bool = True
+    width: int | None = None  # lines are folded only on a terminal, so that a pipe can be searched
+    everything: bool = False
+
+    @staticmethod
+    def for_stream(stream: TextIO, *, everything: bool = False) -> Style:
+        terminal = stream.isatty()
+        colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        # Python switches to UTF-8 in the C locale, but whoever chose that locale may have no way to show it.
+        unicode = "utf" in (stream.encoding or "").lower() and os.environ.get("LC_ALL") not in ("C", "POSIX")
+        try:
+            width = os.get_terminal_size(stream.fileno()).columns if terminal else 0
+        except (OSError, ValueError):
+            width = 0
+        return Style(colour, unicode, max(width, 60) if width else None, everything)
+
+    def paint(self, text: str, role: str) -> str:
+        return f"\x1b[{_COLOURS[role]}m{text}\x1b[0m" if self.colour and role in _COLOURS and text else text
+
+
+def printable(text: str) -> str:
+    """Control characters, direction overrides and bytes that are not UTF-8, spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else _escape(char) for char in text)
+
+
+def _escape(char: str) -> str:
+    if 0xDC80 <= ord(char) <= 0xDCFF:
+        return f"\\x{ord(char) - 0xDC00:02x}"
+    return char.encode("unicode_escape").decode("ascii")
+
+
+def relative(text: str) -> str:
+    """Prose with the paths below the current folder made short."""
+    try:
+        folder = os.getcwd()
+    except OSError:
+        return text
+    if folder == "/" or folder not in text:
+        return text
+    # After `=`, a path is part of a command, which must work from anywhere.
+    text = re.sub(rf"(?<![^\s(]){re.escape(folder)}/(?=\S)", "", text)
+    return re.sub(rf"(?<![^\s(]){re.escape(folder)}(?=$|,| and | \(| first| off)", "the current folder", text)

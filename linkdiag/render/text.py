@@ -1,0 +1,121 @@
+"""A Report for a person: the cause first, then the proof, then what to do."""
+
+from __future__ import annotations
+
+import os
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from linkdiag.model.findings import Finding
+from linkdiag.model.fixes import Fix
+from linkdiag.model.modes import Modes
+from linkdiag.model.needs import FOUND_BY_WORDS
+from linkdiag.model.report import Report
+from linkdiag.model.sections import FileSummary, Rule, TreeEntry
+from linkdiag.model.wording import count
+from linkdiag.render.rows import evidence_rows, file_line, symbol_lines
+from linkdiag.render.style import Style, printable, relative
+
+_MARKS = {"ok": "✓", "fails": "✗", "unknown": "?"}
+_LABEL_WIDTH = 16
+_MOST_HIDDEN = 40
+
+
+def as_text(report: Report, style: Style | None = None) -> str:
+    page = _Page(style or Style())
+    blocks = [
+        page.tree(report.libraries or ()),
+        *map(page.finding, report.findings),
+        page.files(report.files or ()),
+        page.rules(report.rules or ()),
+    ]
+    return "\n\n".join(filter(None, ("\n".join(lines) for lines in blocks)))
+
+
+class _Page:
+    def __init__(self, style: Style) -> None:
+        self._style = style
+
+    def _folded(self, text: str, indent: int) -> list[str]:
+        text, width = printable(relative(text)), self._style.width
+        if width is None:
+            return [text]
+        return textwrap.wrap(text, width - indent, break_long_words=False, break_on_hyphens=False) or [""]
+
+    def _row(self, label: str, *entries: str) -> Iterator[str]:
+        for entry in entries:
+            for line in self._folded(entry, 2 + _LABEL_WIDTH):
+                yield f"  {self._style.paint(label, 'faint')}{' ' * max(_LABEL_WIDTH - len(label), 1)}{line}"
+                label = ""
+
+    def finding(self, finding: Finding) -> Iterator[str]:
+        style, head = self._style, f"{finding.severity}[{finding.code}]"
+        first, *rest = self._folded(f"{head}: {finding.message}", 2)
+        yield style.paint(head, finding.severity) + style.paint(first[len(head) :], "strong")
+        yield from (f"  {style.paint(line, 'strong')}" for line in rest)
+        label = "symbol" if len(finding.symbols) == 1 else "symbols"
+        yield from self._row(label, *symbol_lines(finding.symbols, everything=style.everything))
+        for label, lines in evidence_rows(finding.evidence, everything=style.everything):
+            yield from self._row(label, *lines)
+        if finding.confidence != "high":
+            yield from self._row("confidence", finding.confidence)
+        if set(finding.modes) != {"unknown"}:
+            yield "  " + self._modes(finding.modes)
+        for fix in finding.fixes:
+            yield from self._fix(fix)
+
+    def _modes(self, modes: Modes) -> str:
+        return "   ".join(
+            f"{mode} {self._style.paint(_MARKS[verdict] if self._style.unicode else verdict, verdict)}"
+            for mode, verdict in modes._asdict().items()
+        )
+
+    def _fix(self, fix: Fix) -> Iterator[str]:
+        yield from self._row("now" if fix.kind == "workaround" else "repair", fix.text + (":" if fix.shell else ""))
+        # Never folded or shortened: this is for pasting.
+        yield from (" " * (4 + _LABEL_WIDTH) + printable(line) for line in (fix.shell or "").split("\n") if line)
+
+    def files(self, summaries: Sequence[FileSummary]) -> Iterator[str]:
+        for summary in summaries:
+            if line := file_line(summary):
+                verdict = self._style.paint("ok", "ok") + ", " if summary.ok else ""
+                yield f"{printable(relative(summary.path))}: {verdict}{line}"
+            for group in summary.hidden or ():
+                known = len(summary.hidden or ()) > 1
+                origin = f"from {relative(group.archive)}" if group.archive else "of its own, or from no archive found"
+                heading = f"{count(len(group.symbols), 'local symbol')} {origin if group.archive or known else ''}"
+                yield f"  {printable(heading.rstrip())}:"
+                lines = symbol_lines(group.symbols, everything=self._style.everything, most=_MOST_HIDDEN)
+                yield from (f"    {printable(line)}" for line in lines)
+
+    def tree(self, entries: Sequence[TreeEntry]) -> Iterator[str]:
+        """Each library stands once, under the first file that asked for it."""
+        tee, corner, pipe = ("├─ ", "└─ ", "│  ") if self._style.unicode else ("|- ", "`- ", "|  ")
+        pending = [(entry, "", "") for entry in reversed(entries) if entry.needed_by is None]
+        while pending:
+            entry, branch, indent = pending.pop()
+            yield branch + self._entry(entry)
+            children = [
+                entries[at] for at in entry.needs if self._style.everything or entries[at].needed_by == entry.path
+            ]
+            for number, child in enumerate(reversed(children)):
+                shown = child if child.needed_by == entry.path else child._replace(needs=())
+                pending.append((shown, indent + (tee if number else corner), indent + (pipe if number else "   ")))
+
+    def _entry(self, entry: TreeEntry) -> str:
+        if entry.path is None or entry.found_by is None:
+            return f"{printable(entry.name)} => {self._style.paint('not loaded', 'error')}"
+        if entry.found_by == "given":
+            return printable(relative(entry.path))
+        route = FOUND_BY_WORDS[entry.found_by] + (
+            f" of {os.path.basename(entry.run_path_of)}" if entry.run_path_of else ""
+        )
+        remark = self._style.paint(printable(f"({route})"), "faint")
+        return f"{printable(entry.name)} => {printable(relative(entry.path))}  {remark}"
+
+    def rules(self, rules: Sequence[Rule]) -> Iterator[str]:
+        width = max((len(rule.code) for rule in rules), default=0)
+        for rule in rules:
+            yield f"{self._style.paint(rule.code.ljust(width), 'strong')}  {rule.summary}"
+            for paragraph in rule.manual.split("\n\n") if rule.manual else ():
+                yield "\n" + textwrap.fill(paragraph, min(self._style.width or 100, 100), break_on_hyphens=False)
