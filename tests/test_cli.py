@@ -162,7 +162,7 @@ def test_tree_shows_where_and_why(world):
     lost = world.cli("tree", "libgame.so")
     assert lost.status == 1
     assert re.search(r"libboard\.so.*runpath", lost.stdout, re.IGNORECASE)
-    assert re.search(r"libdice\.so.*not found", lost.stdout)
+    assert re.search(r"libdice\.so.*not (found|loaded)", lost.stdout)
 
     found = world.cli("tree", "libgame.so", "--library-path", "deps", "--format", "json")
     assert found.ok

@@ -30,6 +30,7 @@ def test_the_workaround_cures_it(either_libc, folder):
 
     found = sole(world.check(text), "underlinked")
     assert found.workaround
+    assert found.shells or world.musl, "a musl library cannot be preloaded into the machine's glibc programs"
     for shell in found.shells:
         cured = world.dlopen_after(shell, text)
         assert cured.ok, cured.stderr

@@ -17,7 +17,7 @@ def mixer(world):
 
 @pytest.mark.parametrize(
     ("cpu", "loader_says", "named"),
-    [(AARCH64, "No such file", "aarch64"), (I386, "wrong ELF class", "32"), (S390X, "libaudio.so", "390")],
+    [(AARCH64, "No such file", "aarch64"), (I386, "wrong ELF class", "32"), (S390X, "libaudio.so", "big-endian")],
     ids=["cpu", "word-size", "byte-order"],
 )
 def test_a_dependency_for_another_cpu(world, mixer, cpu, loader_says, named):
