@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 
 from linkdiag.causes.cause import Cause, Clue
@@ -89,7 +90,8 @@ class NotExported(Cause[Definition]):
             seen for seen in archives_beside(scene.files, path) if not short(seen.path).startswith(_COMPILER_ARCHIVES)
         ]
         kept = local_symbols(scene.files, file) if archives else None
-        if kept is None:
+        # A system folder holds the archives of every package, and its libraries hide their internals on purpose.
+        if kept is None or scene.survey.rings.is_system(os.path.dirname(path)):
             return
         asked_for = {need.name for need in scene.needs if isinstance(need, SymbolNeed)}
         for seen in archives:

@@ -55,10 +55,9 @@ def them(names: Sequence[str]) -> str:
 
 def needed_by(clues: Sequence[Clue[Any]]) -> list[Evidence]:
     files = list(dict.fromkeys(clue.need.file for clue in clues if clue.need.file))
-    evidence = [Evidence("needed by", file, file) for file in files]
-    if all(isinstance(clue.need, SymbolNeed) and clue.need.lazy for clue in clues):
-        evidence.append(Evidence("fails", "as Python loads it; with lazy binding it loads, and dies at the first call"))
-    return evidence
+    lazy = all(isinstance(clue.need, SymbolNeed) and clue.need.lazy for clue in clues)
+    remark = " (with lazy binding it loads, and dies at the first call)" if lazy else ""
+    return [Evidence("needed by", file + remark, file) for file in files]
 
 
 def seen_in(label: str, definitions: Iterable[Definition], remark: str = "") -> list[Evidence]:

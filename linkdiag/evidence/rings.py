@@ -122,7 +122,7 @@ class Rings:
 
     def _system_folders(self) -> list[str]:
         runtime, files = self._process.runtime, self._files
-        folders = list(runtime.default_folders)
+        folders = [*runtime.default_folders, os.path.dirname(runtime.loader_path)]
         folders += [files.locate(os.path.dirname(entry.path)) for row in runtime.cache.values() for entry in row]
         if runtime.libc == "glibc":
             folders.append(files.locate("/usr/local/lib"))
