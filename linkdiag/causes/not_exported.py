@@ -7,7 +7,7 @@ from linkdiag.causes.cause import Cause, Clue
 from linkdiag.causes.phrases import be, link_name, named, names_of, needed_by, seen_in, short, subject_of, them
 from linkdiag.causes.scene import Scene
 from linkdiag.causes.wrap_remedy import wrap_fixes
-from linkdiag.evidence.absorbed import absorbed, archives_beside
+from linkdiag.evidence.absorbed import absorbed, archives_beside, is_declared_static
 from linkdiag.evidence.definitions import Definition
 from linkdiag.evidence.rings import Ring
 from linkdiag.formats.elf.file import ElfFile
@@ -58,7 +58,7 @@ class NotExported(Cause[Definition]):
         local, names = clues[0].proof, names_of(clues)
         originals = [found for name in names if (found := _in_archive(name, scene))]
         why, cure = _how_it_was_hidden(local, originals[0] if originals else None, scene)
-        kept = "" if local.kept_in == "file" else f" (says its {local.kept_in})"
+        kept = f" (says its {local.kept.kept_in})" if local.kept and local.kept.kept_in != "file" else ""
         evidence = [
             *needed_by(clues),
             Evidence("local in", local.path + kept, local.path),
@@ -126,11 +126,11 @@ class NotExported(Cause[Definition]):
 
 
 def _was_made_local(definition: Definition, scene: Scene) -> bool:
-    """As against declared `static`. gold and lld do not show the difference, but an archive with the same code does."""
-    if definition.reach != "local":
+    """As against declared `static`."""
+    if definition.kept is None:
         return False
     original = _in_archive(definition.symbol.name, scene) if definition.source else None
-    return definition.source is None or (original is not None and original.symbol.size == definition.symbol.size)
+    return not is_declared_static(definition.kept.table, definition.symbol, original.symbol if original else None)
 
 
 def _in_archive(name: str, scene: Scene) -> Definition | None:
@@ -149,6 +149,12 @@ def _how_it_was_hidden(local: Definition, original: Definition | None, scene: Sc
     script = "list it under `global:` in the file given to -Wl,--version-script"
     if original and not original.symbol.visible:
         return "hidden visibility, given when it was compiled", repair(visibility)
+    if local.source and local.kept and local.kept.table.tells_static_apart:
+        cure = (
+            f"remove `static` from its definition in {local.source}; with -fvisibility=hidden (CMake: "
+            f"C_VISIBILITY_PRESET), {mark}"
+        )
+        return f"`static` in {local.source}", repair(cure)
     if local.source:
         cure = (
             f"remove `static` from its definition in {local.source} and {mark}; or {script} (CMake: "

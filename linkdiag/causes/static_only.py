@@ -34,7 +34,8 @@ class StaticOnly(Cause[Definition]):
         Make a shared library from the archive, if its code is position independent, and load that first. The repair is
         to build the target `SHARED`, or to link it with `--whole-archive` into one library that exports it.
 
-        As a warning: an archive or object was checked alone, and has no shared library of its name beside it.
+        As a warning: an archive or object was checked alone, and no shared library beside it has its name or exports
+        its symbols.
     """
 
     def for_symbol(self, need: SymbolNeed, scene: Scene, ring: Ring) -> Clue[Definition] | None:
@@ -83,7 +84,7 @@ class StaticOnly(Cause[Definition]):
         else:
             return
         twin = f"lib{link_name(path)}.so"
-        if not names or _has_twin(path, twin, scene):
+        if not names or _has_twin(path, twin, scene) or not (names := _beyond_the_neighbours(names, scene)):
             return
         what = "a static archive" if isinstance(file, Archive) else "an object file"
         sample = list(definitions_in(Sighting(path, file, Ring.NEIGHBOURS), Query(names[:64]), scene.runtime))
@@ -105,6 +106,14 @@ def _has_twin(path: str, twin: str, scene: Scene) -> bool:
     folder = os.path.dirname(path)
     names = [name for name in scene.files.entries(folder) if name == twin or name.startswith(twin + ".")]
     return any(isinstance(scene.files.find(os.path.join(folder, name)), ElfFile | LinkerScript) for name in names)
+
+
+def _beyond_the_neighbours(names: Sequence[str], scene: Scene) -> list[str]:
+    """What the file offers to other code and no shared library beside it exports."""
+    found = scene.survey.select(Query(set(names)), Ring.NEIGHBOURS)
+    exported = {each.symbol.name for each in found if each.is_library_export}
+    internal = {each.symbol.name for each in found if each.reach == "static" and not each.symbol.visible}
+    return [name for name in names if name not in exported and not (exported and name in internal)]
 
 
 def _takers(definition: Definition, scene: Scene) -> dict[str, tuple[list[str], bool]]:

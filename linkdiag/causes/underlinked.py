@@ -79,8 +79,6 @@ def best_provider(need: SymbolNeed, scene: Scene, ring: Ring) -> Definition | No
     return min(
         found,
         key=lambda each: (
-            # Sanitizers and the like export a wrapper for half of the C library.
-            "san." in short(each.path) and "san" not in need.name,
             -supplied[each.path],
             each.symbol.binding == "weak" and each.symbol.kind != "ifunc" and ring != Ring.SYSTEM,
             len(link_name(each.path)),

@@ -10,6 +10,7 @@ from linkdiag.causes.scene import Scene
 from linkdiag.evidence.definitions import Definition
 from linkdiag.evidence.side_effects import harmless_to_preload, replaces_libc
 from linkdiag.evidence.wrapping import Wrapping
+from linkdiag.formats.archive import Archive
 from linkdiag.formats.source import DamagedError
 from linkdiag.model.actions import MakeShared
 from linkdiag.model.findings import Evidence
@@ -21,7 +22,9 @@ _MOST_NAMED = 12
 
 def wrap_fixes(scene: Scene, wanted: Sequence[Definition], *, whole: bool = False) -> tuple[list[Evidence], list[Fix]]:
     """`whole` takes every member, for a REPL whose user will go on to other symbols."""
-    whole = whole or len(wanted) > _MOST_NAMED
+    holder = wanted[0].file
+    # Without an index, GNU ld cannot pick members.
+    whole = whole or len(wanted) > _MOST_NAMED or (isinstance(holder, Archive) and not holder.has_index)
     archive, target = wanted[0].path, link_name(wanted[0].path)
     try:
         plan = Wrapping(scene.survey, wanted, whole=whole)
@@ -64,6 +67,8 @@ def wrap_fixes(scene: Scene, wanted: Sequence[Definition], *, whole: bool = Fals
 def _arguments(plan: Wrapping, wanted: Sequence[Definition], scene: Scene, *, whole: bool) -> tuple[str, ...]:
     first, *others = plan.archives.values()
     arguments = ["-shared", *(["-Wl,-Bsymbolic"] if plan.needs_symbolic else [])]
+    if any(isinstance(archive, Archive) and archive.has_bsd_index for archive in plan.archives):
+        arguments.append("-fuse-ld=lld")  # GNU ld takes that index for a member
     if whole:
         arguments += ["-Wl,--whole-archive", first, "-Wl,--no-whole-archive"]
     else:

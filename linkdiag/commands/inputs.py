@@ -30,7 +30,7 @@ def running() -> Iterator[None]:
         with demangle.session():
             yield
     except DamagedError as error:
-        raise Error(f"a file changed, or proved damaged, while it was being read: it is {error}") from None
+        raise InputError(error.path or "a file", f"it changed while it was being read, or is {error}") from None
     except OSError as error:
         if error.filename:
             raise InputError(os.fsdecode(error.filename), error.strerror or str(error)) from None
@@ -58,7 +58,7 @@ def machine_for(host: Path | None, preload: Paths | None, library_path: Paths | 
         raise InputError(os.fspath(sysroot), "the sysroot is not a folder")
     files = FileSystem(os.fspath(sysroot) if sysroot else None)
     environment = Environment(
-        tuple(_setting(library_path, "LD_LIBRARY_PATH", "[:;]")),
+        tuple(_setting(library_path, "LD_LIBRARY_PATH", ":")),
         tuple(filter(None, _setting(preload, "LD_PRELOAD", "[: ]"))),
         os.environ.get("GLIBC_TUNABLES", ""),
     )

@@ -11,6 +11,7 @@ from linkdiag.evidence.rings import Ring
 from linkdiag.filesystem.view import FileSystem
 from linkdiag.formats.archive import Archive, Member
 from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.elf.symbols import SymbolTable
 from linkdiag.formats.source import DamagedError
 from linkdiag.formats.symbol import Symbol
 from linkdiag.loader.local_symbols import LocalSymbols, local_symbols, unexported
@@ -43,12 +44,21 @@ def absorbed(files: FileSystem, library: ElfFile, seen: Sighting) -> list[Absorb
             content, inside = archive.object_of(member), held[symbol.name][0]
             if symbol.binding != "global" or (content and content.target != library.target):
                 continue
-            # A `static` of the same name is a coincidence, unless it is the very same code.
-            if inside.visible or inside.size == symbol.size or not (kept and kept.table.source_of(inside)):
+            if inside.visible or not kept or not is_declared_static(kept.table, inside, symbol):
                 found.append(Absorbed(inside, Definition(symbol, seen.path, archive, seen.ring, "static", member)))
         return found
     except DamagedError:
         return []
+
+
+def is_declared_static(table: SymbolTable, local: Symbol, original: Symbol | None) -> bool:
+    """gold and lld make a version script's locals look `static`.
+
+    An archive with the very same code gives those away.
+    """
+    if table.source_of(local) is None:
+        return False
+    return table.tells_static_apart or original is None or original.size != local.size
 
 
 def locals_by_archive(files: FileSystem, library: ElfFile, archives: Iterable[Sighting]) -> dict[str | None, list[str]]:

@@ -33,8 +33,12 @@ class Definition(NamedTuple):
     ring: Ring
     reach: Literal["exported", "local", "static"]  # static: in an archive or an object, for a linker alone
     member: Member | None = None
-    source: str | None = None  # the source file, for a symbol that looks declared `static`
-    kept_in: str = "file"
+    kept: LocalSymbols | None = None  # the table that shows a local symbol
+
+    @property
+    def source(self) -> str | None:
+        """The source file, for a symbol that looks declared `static`."""
+        return self.kept.table.source_of(self.symbol) if self.kept else None
 
     @property
     def where(self) -> str:
@@ -88,4 +92,4 @@ def _locals(
 ) -> Iterator[Definition]:
     for symbol in select(kept.table):
         if symbol.name not in exported:
-            yield Definition(symbol, *seen, "local", source=kept.table.source_of(symbol), kept_in=kept.kept_in)
+            yield Definition(symbol, *seen, "local", kept=kept)

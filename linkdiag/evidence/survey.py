@@ -23,6 +23,8 @@ from linkdiag.names.near import Kind
 
 # Further out, local symbols and near misses are coincidences more often than causes.
 NEAR = (Ring.LOADED, Ring.NEIGHBOURS, Ring.REQUESTED)
+_SANITIZER = re.compile(r"lib(a|t|l|ub|hwa)san[._]|libclang_rt\.")
+_STANDARD_LIBRARY = ("_ZNSt", "_ZNKSt", "_ZSt", "_ZN9__gnu_cxx", "_ZNK9__gnu_cxx")
 
 
 class Survey:
@@ -109,7 +111,7 @@ class Survey:
                 held = list(definitions_in(seen, query, self.process.runtime, with_locals=ring in NEAR))
             except DamagedError:  # one damaged neighbour must not end the search
                 continue
-            found += held
+            found += [each for each in held if ring == Ring.LOADED or not _is_incidental(each)]
             if not held and ring not in NEAR:
                 seen.file.forget_tables()
         return found
@@ -124,6 +126,19 @@ class Survey:
             if entry == name
             or (entry.lower().startswith(stem) and library_stem(entry) == stem and _is_library_file(entry))
         ]
+
+
+def _is_incidental(definition: Definition) -> bool:
+    """Whether a file merely carries a symbol whose home is elsewhere."""
+    symbol, name = definition.symbol, os.path.basename(definition.path)
+    if _SANITIZER.match(name):  # it wraps half of the C library
+        return "san" not in symbol.name
+    if symbol.binding not in ("weak", "unique") and definition.reach != "local":
+        return False
+    # Every user of a header emits its own copy of the templates in it.
+    if symbol.name.startswith(_STANDARD_LIBRARY):
+        return not name.startswith(("libstdc++", "libc++"))
+    return definition.reach == "static" and definition.ring not in NEAR and symbol.name.startswith("_Z")
 
 
 def library_stem(name: str) -> str:

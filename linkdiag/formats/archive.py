@@ -94,6 +94,12 @@ class Archive:
             if member.content is None:
                 raise DamagedError(f"a thin archive whose member {member.name} is missing")
             offsets.add(member.offset)
+            try:
+                file = self.object_of(member)
+                _ = file and file.symbol_table
+            except DamagedError as error:
+                raise DamagedError(f"damaged: its member {member.name} is {error}") from None
+            self._objects.clear()
         if not offsets.issuperset(self._index[1]):
             raise DamagedError("truncated: its index names members that it does not hold")
 
@@ -107,6 +113,10 @@ class Archive:
     @property
     def has_index(self) -> bool:
         return any(name != _LONG_NAMES for name in self._bookkeeping[0])
+
+    @property
+    def has_bsd_index(self) -> bool:
+        return any(name in _BSD_INDEXES for name in self._bookkeeping[0])
 
     @cached_property
     def _index(self) -> tuple[list[str], list[int]]:
@@ -152,8 +162,11 @@ class Archive:
         found: list[tuple[Member, Symbol]] = []
         for offset, listed in by_member.items():
             member = self.member(offset)
-            file = self.object_of(member)
-            known = file.symbol_table.definitions(listed) if file and file.symbol_table else {}
+            try:
+                file = self.object_of(member)
+                known = file.symbol_table.definitions(listed) if file and file.symbol_table else {}
+            except DamagedError:
+                continue
             for name in listed:
                 # An LTO member holds compiler IR, so the index is all that there is to know.
                 symbols = [symbol for symbol in known.get(name, ()) if symbol.binding != "local"]

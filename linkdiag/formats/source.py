@@ -12,6 +12,10 @@ LARGEST_READ = 1 << 30
 class DamagedError(Exception):
     """A file contradicts its own format. The message completes the sentence "The file is ..."."""
 
+    def __init__(self, description: str, path: str | None = None) -> None:
+        super().__init__(description)
+        self.path = path
+
 
 class Source(NamedTuple):
     """Part of a file, or of `data`.
@@ -44,9 +48,9 @@ class Source(NamedTuple):
             finally:
                 os.close(descriptor)
         except OSError as error:
-            raise DamagedError(f"no longer readable: {error.strerror}") from None
+            raise DamagedError(f"no longer readable: {error.strerror}", self.path) from None
         if len(data) < size:
-            raise DamagedError("truncated: it shrank while it was being read")
+            raise DamagedError("truncated: it shrank while it was being read", self.path)
         return data
 
     def peek(self, offset: int, size: int) -> bytes:

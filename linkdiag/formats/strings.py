@@ -18,6 +18,9 @@ class StringTable:
             self._text += "\0"
         self._ascii = self._text.isascii()
 
+    def __len__(self) -> int:
+        return len(self._text)
+
     def __getitem__(self, offset: int) -> str:
         return self.at([offset])[0]
 

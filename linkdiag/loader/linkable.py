@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary
@@ -16,7 +18,9 @@ def is_for_the_loader(path: str, file: Binary) -> bool:
         is_debug_file = isinstance(file, ElfFile) and file.kind == "debug file"
     except DamagedError:
         return True
-    return not passive or ((path.endswith(".so") or ".so." in path.rpartition("/")[2]) and not is_debug_file)
+    if is_debug_file and re.search(r"/\.?debug/|\.(debug|dbg|sym)$", path):
+        return False
+    return not passive or re.search(r"\.so(\.\d[^/]*)?$", path) is not None
 
 
 def link_needs(path: str, file: Binary) -> list[Need]:

@@ -51,11 +51,12 @@ class Search:
 
     def library_path(self) -> list[Place]:
         glibc = self._runtime.libc == "glibc"
+        entries = [part for entry in self._library_path for part in (entry.split(";") if glibc else [entry])]
         return [
             Place(
                 self.expand(entry, self.program) if glibc and "$" in entry else self._files.given(entry), "library-path"
             )
-            for entry in self._library_path
+            for entry in entries
             if entry or glibc
         ]
 

@@ -159,6 +159,13 @@ class Dynamic:
                     return last + start // 4 + step + 1
         raise DamagedError("damaged: its hash table never ends")
 
+    def validate(self) -> None:
+        _ = self.symbols.imports
+        for start, size in ((Tag.RELA, Tag.RELASZ), (Tag.REL, Tag.RELSZ), (Tag.JMPREL, Tag.PLTRELSZ)):
+            length = self._tags.get(size, 0) if start in self._tags else 0
+            if length and length > self._layout.mapped(self._tags[start], "relocation table").size:
+                raise DamagedError("damaged: its relocation table runs past the end of its segment")
+
     @cached_property
     def relocations(self) -> Relocations:
         tags, layout = self._tags, self._layout

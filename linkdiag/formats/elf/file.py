@@ -95,7 +95,7 @@ class ElfFile:
             raise DamagedError("misaligned: a segment's address and file offset disagree within a page")
         self._require_whole()
         if self.is_dynamic or self.kind == "library":
-            _ = self.dynamic.symbols.imports
+            self.dynamic.validate()
 
     @property
     def section_damage(self) -> str | None:
@@ -145,7 +145,9 @@ class ElfFile:
         if not self.is_dynamic:
             return None
         needed = [dependency.name for dependency in self.dynamic.dependencies]
-        if any(name.startswith("libc.so.6") for name in needed):
+        if not needed and self.dynamic.symbols.definitions(["_dlstart", "__dls3"]):
+            return "musl"  # musl itself
+        if any(name.startswith(("libc.so.6", "ld-linux")) for name in needed):
             return "glibc"
         if any(name.startswith(("libc.musl-", "ld-musl-")) for name in needed):
             return "musl"

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import compress
 
 from linkdiag.formats.elf.layout import Layout
+from linkdiag.formats.source import DamagedError
 from linkdiag.formats.strings import StringTable
 from linkdiag.formats.symbol import Binding, Kind, Symbol, Visibility
 
@@ -21,7 +22,7 @@ _IS_GLOBAL = bytes(info >> 4 in _BINDINGS for info in range(256))
 # Searching the strings for a name costs about a thirtieth of indexing them all.
 _FEW_NAMES = 24
 
-# What the C runtime and the linker put into every file. None is larger than a word.
+# What the C runtime and the linker put into every file.
 _BOILERPLATE = frozenset(
     """_init _fini _start _end _edata _etext __bss_start __dso_handle __TMC_END__ __FRAME_END__ __GNU_EH_FRAME_HDR
     _DYNAMIC _GLOBAL_OFFSET_TABLE_ deregister_tm_clones register_tm_clones frame_dummy __do_global_dtors_aux
@@ -53,6 +54,8 @@ class SymbolTable:
         self._sections = layout.integers(table, 2)[info_at // 2 + 1 :: size // 2]
         self._values = words[value_at // word :: size // word]
         self._sizes = words[value_at // word + 1 :: size // word]
+        if max(self._offsets, default=0) >= len(strings):
+            raise DamagedError("damaged: a symbol's name lies outside its string table")
         self._strings = strings
         self._version_numbers = version_numbers
         self._version_names = version_names or {}
@@ -151,9 +154,10 @@ class SymbolTable:
 
     def _own(self, wanted: bytes) -> list[int]:
         """The positions of the definitions of one binding that come from the file's own code."""
-        sections, sizes = self._sections, self._sizes
+        sections, sizes, others, infos = self._sections, self._sizes, self._others, self._infos
         positions = [at for at in compress(range(len(self)), self._infos.translate(wanted)) if sections[at]]
-        small = [at for at in positions if sizes[at] <= 8 or sizes[at] == 32]  # a program's ABI note has 32 bytes
+        # Decoding every name would be slow. Only a program's ABI note and gold's hidden tables are larger than a word.
+        small = [at for at in positions if sizes[at] <= 8 or sizes[at] == 32 or (others[at] and infos[at] == 1)]
         versions = set(self._version_names.values())  # each version is also an absolute symbol
         noise = {
             at
@@ -167,6 +171,12 @@ class SymbolTable:
 
     def local_positions(self) -> list[int]:
         return self._own(_IS_LOCAL)
+
+    @cached_property
+    def tells_static_apart(self) -> bool:
+        """Whether GNU ld linked the file, so that `source_of` cannot mistake a version script's work for `static`."""
+        marker = self._infos.rfind(_LOCAL_FILE)
+        return marker >= 0 and not self._strings[self._offsets[marker]]
 
     def source_of(self, symbol: Symbol) -> str | None:
         """The source file in which a symbol was declared `static`, or None if a linker made it local.
