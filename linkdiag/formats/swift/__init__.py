@@ -1,0 +1,1 @@
+"""What a Swift module says about linking, in each of its forms."""

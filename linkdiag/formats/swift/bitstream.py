@@ -1,0 +1,158 @@
+"""LLVM's bitstream container: nested blocks of records, packed into bits.
+
+Each block states its length, so an unwanted one costs nothing. Swift defines abbreviations inside the blocks that use
+them, which leaves only names for dumping tools in the BLOCKINFO block.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from linkdiag.formats.source import DamagedError
+
+_END_BLOCK, _ENTER_BLOCK, _DEFINE_ABBREVIATION, _PLAIN_RECORD = range(4)
+_LITERAL, _FIXED, _VARIABLE, _ARRAY, _CHARACTER, _BLOB = range(6)
+# Bounds the time for a file of tiny or zero-width fields. A module with a thousand imports takes 10,000.
+_MOST_READS = 300_000
+
+
+class Block(NamedTuple):
+    number: int
+    code_width: int
+    start: int  # in bits, like `end`
+    end: int
+
+
+class Record(NamedTuple):
+    code: int
+    fields: tuple[int, ...]
+    blob: bytes | None
+
+
+class _Operand(NamedTuple):
+    encoding: int
+    value: int = 0  # a literal's value, or a width
+
+
+def _damage(what: str) -> DamagedError:
+    return DamagedError(f"damaged: its bitstream has {what}")
+
+
+class Bitstream:
+    def __init__(self, head: bytes, size: int) -> None:
+        """`head` is the start of a file of `size` bytes."""
+        self._head = head
+        self._size = size
+        self._position = self._end = self._reads = 0
+        self.top = Block(-1, 2, 32, 8 * size)  # all that follows the magic number
+
+    def holds(self, block: Block) -> bool:
+        return block.end <= 8 * len(self._head)
+
+    def entries(self, block: Block) -> Iterator[Block | Record]:
+        """A block's records, and the blocks inside it, unopened. The caller may open those in between."""
+        abbreviations: list[list[_Operand]] = []
+        position = block.start
+        while position < block.end:
+            self._position, self._end = position, block.end
+            code = self._fixed(block.code_width)
+            if code == _END_BLOCK:
+                return
+            if code == _DEFINE_ABBREVIATION:
+                abbreviations.append([self._operand() for _ in range(self._variable(5))])
+                position = self._position
+                continue
+            entry = self._block() if code == _ENTER_BLOCK else self._record(code, abbreviations)
+            position = self._position
+            yield entry
+        if block != self.top:
+            raise _damage("a block without an end")
+
+    def _block(self) -> Block:
+        number, code_width = self._variable(8), self._variable(4)
+        self._align()
+        length = 32 * self._fixed(32)
+        block = Block(number, code_width, self._position, self._position + length)
+        if block.end > self.top.end:
+            raise DamagedError(f"truncated: it has {self._size:,} bytes, and its content ends at {block.end // 8:,}")
+        if block.end > self._end or not 2 <= code_width <= 32:
+            raise _damage("an impossible block")
+        self._position = block.end
+        return block
+
+    def _operand(self) -> _Operand:
+        if self._fixed(1):
+            return _Operand(_LITERAL, self._variable(8))
+        encoding = self._fixed(3)
+        width = self._variable(5) if encoding in (_FIXED, _VARIABLE) else 0
+        if not _FIXED <= encoding <= _BLOB or width > 64:
+            raise _damage("an impossible abbreviation")
+        return _Operand(encoding, width)
+
+    def _record(self, code: int, abbreviations: list[list[_Operand]]) -> Record:
+        if code == _PLAIN_RECORD:
+            return Record(self._variable(6), tuple(self._variable(6) for _ in range(self._variable(6))), None)
+        if code - 4 >= len(abbreviations):
+            raise _damage("a record of no defined layout")
+        values: list[int] = []
+        blob = None
+        operands = iter(abbreviations[code - 4])
+        for operand in operands:
+            if operand.encoding == _BLOB:
+                blob = self._blob()
+            elif operand.encoding == _ARRAY:
+                element = next(operands, operand)
+                values += [self._scalar(element) for _ in range(self._variable(6))]
+            else:
+                values.append(self._scalar(operand))
+        if not values:
+            raise _damage("a record without a code")
+        return Record(values[0], tuple(values[1:]), blob)
+
+    def _scalar(self, operand: _Operand) -> int:
+        if operand.encoding in (_ARRAY, _BLOB):
+            raise _damage("an impossible array")
+        if operand.encoding == _LITERAL:
+            return self._fixed(0) + operand.value  # the empty read counts against the limit
+        if operand.encoding == _VARIABLE and operand.value:
+            return self._variable(operand.value)
+        return self._fixed(6 if operand.encoding == _CHARACTER else operand.value)
+
+    def _blob(self) -> bytes:
+        size = self._variable(6)
+        self._align()
+        start = self._advance(8 * size) // 8
+        self._align()
+        return self._head[start : start + size]
+
+    def _variable(self, width: int) -> int:
+        """A number in chunks, where the top bit of each says that another follows."""
+        more = 1 << (width - 1)
+        value = 0
+        for chunks in range(64):
+            chunk = self._fixed(width)
+            value |= (chunk & (more - 1)) << (chunks * (width - 1))
+            if not chunk & more:
+                return value
+        raise _damage("a number without an end")
+
+    def _fixed(self, width: int) -> int:
+        start = self._advance(width)
+        word = int.from_bytes(self._head[start >> 3 : (start + width + 7) >> 3], "little")
+        return (word >> (start & 7)) & ((1 << width) - 1)
+
+    def _advance(self, bits: int) -> int:
+        start = self._position
+        self._position += bits
+        self._reads += 1
+        if self._position > self.top.end:
+            raise DamagedError(f"truncated: it has only {self._size:,} bytes")
+        if self._position > min(self._end, 8 * len(self._head)):
+            raise _damage("a record that runs past its block")
+        if self._reads > _MOST_READS:
+            raise _damage("more fields than any module")
+        return start
+
+    def _align(self) -> None:
+        self._position += -self._position % 32

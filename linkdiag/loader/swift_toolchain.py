@@ -1,0 +1,92 @@
+"""Where a Swift toolchain keeps its modules and libraries, told from its files alone."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import NamedTuple
+
+from linkdiag.filesystem.view import FileSystem, is_within
+from linkdiag.formats.source import text_of
+
+_PROGRAMS = ("swift", "swiftc")
+# Unrelated software is installed under these too.
+_SHARED_PREFIXES = ("", "/usr", "/usr/local")
+_OWN_FILE = re.compile(r"lib/swift(_static)?(/|$)|(bin|lib)/[^/]*(swift|lldb|sourcekit)[^/]*$")
+_WRAPPED_PROGRAM = re.compile(r"""(?<![^\s"'=:])/[^\s"'$:;]+""")
+
+
+class Toolchain(NamedTuple):
+    root: str  # holds bin/ and lib/swift/: `usr` in a download, /usr/libexec/swift on Debian
+    module_folders: tuple[str, ...]
+    runtime_folders: tuple[str, ...]
+    static_folders: tuple[str, ...]
+    repl_program: str | None
+
+
+def toolchain_at(files: FileSystem, path: str) -> Toolchain | None:
+    """The toolchain that a file or folder belongs to, or whose top folder it is."""
+    path = files.real(path)
+    for root in _roots_under(files, path):
+        if toolchain := _toolchain_in(files, root):
+            return toolchain
+    root = path
+    while root not in ("/", "", files.sysroot):
+        root = os.path.dirname(root)
+        toolchain = _toolchain_in(files, root)
+        if toolchain and is_within(path, toolchain.root):
+            shared = toolchain.root.removeprefix(files.sysroot).rstrip("/") in _SHARED_PREFIXES
+            if not shared or _OWN_FILE.match(os.path.relpath(path, toolchain.root)):
+                return toolchain
+    return None
+
+
+def toolchain_on_path(files: FileSystem) -> Toolchain | None:
+    folders = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    if files.sysroot:  # this machine's PATH is only a hint at the sysroot's
+        folders = [*(folder for folder in folders if folder.startswith("/")), "/usr/local/bin", "/usr/bin"]
+    for program in (os.path.join(files.locate(folder), name) for folder in folders for name in _PROGRAMS):
+        # OpenStack's client is also called swift, so the search goes on past a program without a toolchain.
+        for path in (*_wrapped_by(files, program), program) if files.exists(program) else ():
+            if toolchain := toolchain_at(files, path):
+                return toolchain
+    return None
+
+
+def _wrapped_by(files: FileSystem, program: str) -> list[str]:
+    """The paths that a wrapper script names, the last first, since that is where `exec` stands."""
+    script = files.content(program, 8192)
+    lines = text_of(script).splitlines() if script.startswith(b"#!") else []
+    paths = [path for line in lines if not line.lstrip().startswith("#") for path in _WRAPPED_PROGRAM.findall(line)]
+    return [files.locate(path) for path in reversed(paths) if "swift" in path]
+
+
+def _roots_under(files: FileSystem, top: str) -> list[str]:
+    roots = [top, os.path.join(top, "usr")]
+    roots += [os.path.join(root, "libexec/swift") for root in roots]
+    # Debian 12 and Fedora add a folder named after the version.
+    homes = [root for root in roots if root.endswith("/libexec/swift")]
+    return roots + [f"{home}/{name}" for home in homes for name in reversed(files.entries(home)) if name[0].isdigit()]
+
+
+def _toolchain_in(files: FileSystem, root: str) -> Toolchain | None:
+    # CMake installs any Swift library into lib/swift/linux, so it takes the standard library to make a toolchain.
+    if not any(
+        files.exists(os.path.join(root, "lib/swift/linux", n)) for n in ("libswiftCore.so", "Swift.swiftmodule")
+    ):
+        return None
+    resources = files.real(os.path.join(root, "lib/swift"))
+    if resources.endswith("/lib/swift"):  # Debian's /usr/lib/swift is a link into the real root
+        root = resources.removesuffix("/lib/swift") or "/"
+    runtime = os.path.join(root, "lib/swift/linux")
+    # In older toolchains every module is in a folder named after the CPU, and a few still are.
+    cpus = [f"{runtime}/{name}" for name in files.entries(runtime) if "." not in name]
+    static = os.path.join(root, "lib/swift_static/linux")
+    repl = os.path.join(root, "bin/repl_swift")
+    return Toolchain(
+        root,
+        (runtime, *filter(files.is_folder, cpus)),
+        (runtime,),
+        (static,) if files.is_folder(static) else (),
+        repl if files.exists(repl) else None,
+    )
