@@ -6,15 +6,15 @@ Each kind has an exact test. Names that merely look alike are not near misses, s
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from os.path import commonprefix
 from typing import NamedTuple
 
 from linkdiag.names import spelling
-from linkdiag.names.demangle import demangle, demangled, session
+from linkdiag.names.demangle import Language, demangle, demangled, session
 from linkdiag.names.outline import outline
-from linkdiag.names.parts import Name, parse
+from linkdiag.names.parts import Name, parse, parse_shown
 from linkdiag.names.traces import traces
 
 
@@ -66,6 +66,16 @@ def near_misses(wanted: str, candidates: Iterable[str]) -> list[NearMiss]:
         for group in traces(wanted, target.parts):
             likely = {name for text in group for name in likely if text in name}
         symbols = [_symbol(name, shown) for name, shown in demangle(sorted(likely)).items()]
+    return _ranked(target, symbols)
+
+
+def near_misses_of_shown(scheme: Language, shown: str, candidates: Mapping[str, str]) -> list[NearMiss]:
+    """The same for a name known only demangled. `candidates` maps raw names to readable ones in the same dialect."""
+    target = _Symbol("", shown, parse_shown(scheme, shown))
+    return _ranked(target, [_symbol(name, text) for name, text in candidates.items()])
+
+
+def _ranked(target: _Symbol, symbols: list[_Symbol]) -> list[NearMiss]:
     found = [(kind, symbol) for symbol in symbols if (kind := _compare(target, symbol))]
     found.sort(key=lambda miss: (_RANK[miss[0]], _distance(target, miss[1])))
     return [NearMiss(symbol.name, kind) for kind, symbol in found]

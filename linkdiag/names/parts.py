@@ -30,6 +30,13 @@ def parse(name: str, shown: str) -> Name:
     scheme = language(name)
     if scheme == "c" or shown == name:
         return Name(scheme, (name,), None, False, "", name)
+    return parse_shown(scheme, shown)
+
+
+def parse_shown(scheme: Language, shown: str) -> Name:
+    """The parts of a demangled name whose mangled form is not known."""
+    if scheme == "c":
+        return Name(scheme, (shown,), None, False, "", shown)
     return {"c++": _parse_cxx, "swift": _parse_swift, "rust": _parse_rust}[scheme](shown)
 
 
@@ -126,12 +133,12 @@ def _cxx_declaration(text: str, outlined: str) -> tuple[str, str, str]:
 _SWIFT_SPECIAL = re.compile(r"(?!static )((?:[\w@#-]+ |<_*> )+?)(?:for|of|to) ")
 _SWIFT_OPAQUE = re.compile(r"opaque type descriptor for <<opaque return type of (?!opaque )(.*)>>")
 _SWIFT_CLOSURE = re.compile(r"(?:implicit )?closure #\d+ .* in ")
-_SWIFT_ATTRIBUTES = re.compile(r"(?:(?:static|merged|dynamic|super|@\w+|<_*>) )*(?:\(_+\):)?")
+_SWIFT_ATTRIBUTES = re.compile(r"(?:(?:static|merged|dynamic|super|@\w+|<_*>) )*(?:\(_+\):)*")
 _SWIFT_OPERATOR = re.compile(r"(?<=\.)[^\w\s(),]{1,20} (?:infix|prefix|postfix)\b")
 _SWIFT_ENTITY = re.compile(r"(?:\(_+\)|[^\s(:<.]*)(?:<_*>)*(?:\.(?:\(_+\)|[^\s(:<.@]+)(?:<_*>)*)*")
 _SWIFT_GENERICS = re.compile(r"<_*>$")
 _SWIFT_TAIL = re.compile(r" (?:in conformance|with respect to|with unmangled suffix) ")
-_SWIFT_ACCESSOR = re.compile(
+SWIFT_ACCESSOR = re.compile(
     r"getter|setter|modify2?|read2?|yielding_\w+|willset|didset|materializeForSet|\w+Addressor", re.ASCII
 )
 
@@ -154,7 +161,7 @@ def _parse_swift(shown: str) -> Name:
         end = match.start()  # A function's generic parameters belong to its signature.
     path = [_swift_identifier(*piece) for piece in split(shown[start:end], outlined[start:end], ".")]
 
-    is_accessor = len(path) > 2 and outlined.startswith(" : ", end) and _SWIFT_ACCESSOR.fullmatch(path[-1])
+    is_accessor = len(path) > 2 and outlined.startswith(" : ", end) and SWIFT_ACCESSOR.fullmatch(path[-1])
     if is_accessor:
         specials.append(path.pop())
     signature, qualified = "", shown

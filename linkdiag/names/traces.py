@@ -19,6 +19,22 @@ _RARE_LENGTH = 9
 _STD_OPERATOR = re.compile(r"_Z(?:St|NSt\d__(?:\d|ndk\d|Cr))([a-z][a-zA-Z])")
 _SWIFT_WORD = re.compile(r"[A-Z]+[a-z0-9]*|[a-z][a-z0-9]*")
 _SWIFT_KEYWORDS = ("init", "__allocating_init", "deinit", "__deallocating_deinit", "subscript")
+_SWIFT_PREFIXES = ("$s", "$S", "$e", "_T0")
+# The modules and types that Swift mangles as a letter or two, and the words that only its demangler says.
+_SWIFT_UNWRITTEN = re.compile(
+    r"Swift|Builtin|__C(?:_Synthesized)?|Any(?:Object)?|Type|Protocol|Self|[A-Z]\d*|U?Int|Bool|Double|Float|Character"
+    r"|String|Substring|Array|Dictionary|Set|Optional|(?:Closed)?Range|DefaultIndices|ObjectIdentifier|\w*Unsafe\w+"
+    r"|(?:En|De)codable|Equatable|Hashable|Comparable|Strideable|RawRepresentable|RandomNumberGenerator|RangeExpression"
+    r"|\w*(?:Collection|Sequence|Integer|Numeric|FloatingPoint|Actor|Executor|Continuation|Stream)|\w*Task\w*"
+    r"|(?:Iterator|AsyncIterator|String)Protocol|CancellationError|UnownedJob"
+)
+_CXX_BUILTIN = re.compile(
+    r"void|bool|w?char(?:\d*_t)?|short|int|long|float|double|half|nullptr_t|_+(?:int|[fF]loat)\w+|decimal\d+"
+)
+_CXX_OPERATORS = {
+    " new": "nw", " new[]": "na", " delete": "dl", " delete[]": "da", "<<": "ls", ">>": "rs", "==": "eq", "!=": "ne",
+    "<": "lt", ">": "gt", "<=": "le", ">=": "ge", "=": "aS", "+=": "pL", "[]": "ix", "()": "cl",
+}  # fmt: skip
 
 
 def traces(name: str, parts: Name) -> list[tuple[str, ...]]:
@@ -97,3 +113,57 @@ def _rust_traces(name: str, parts: Name) -> list[tuple[str, ...]]:
     written = [identifier for identifier in parts.path if identifier.isidentifier() and identifier in name]
     counted = [_counted(identifier) if _counted(identifier) in name else identifier for identifier in written[-2:]]
     return [(text,) for text in sorted(counted, key=len, reverse=True)] or [("_R",)]
+
+
+def path_traces(parts: Name, *, anchored: bool) -> list[tuple[str, ...]]:
+    """As `traces`, for a name known only by its path. Unless that is `anchored`, it may be the end of a longer one."""
+    if parts.language == "swift":
+        path = () if parts.path[0] == "Builtin" else parts.path
+        return _swift_path_traces(path) or [_SWIFT_PREFIXES]
+    if parts.language != "c":
+        return _cxx_path_traces(parts, anchored)
+    # A bare name may be in any language, and Swift's words are the least that all of them write out.
+    name = parts.path[0]
+    return _swift_path_traces((name,)) or [(name, *_SWIFT_PREFIXES)]
+
+
+def _swift_path_traces(path: tuple[str, ...]) -> list[tuple[str, ...]]:
+    words = [
+        word
+        for identifier in reversed(path)
+        if identifier.isascii() and identifier not in _SWIFT_KEYWORDS and not _SWIFT_UNWRITTEN.fullmatch(identifier)
+        for word in sorted(_SWIFT_WORD.findall(identifier), key=len, reverse=True)
+        if identifier.isidentifier()
+    ]
+    # The innermost word is the rarest, unless it is very short.
+    return [(word,) for word in sorted(words, key=lambda word: -min(len(word), 5))]
+
+
+def _cxx_path_traces(parts: Name, anchored: bool) -> list[tuple[str, ...]]:
+    path = [piece.lstrip("~") for piece in parts.path]
+    abbreviated = [full for piece in path for full in (piece, "basic_" + piece) if full in _ABBREVIATIONS]
+    stable = [
+        piece
+        for piece in dict.fromkeys(reversed(path))
+        if piece.isidentifier() and not (spelling.depends_on_build(piece) or _CXX_BUILTIN.fullmatch(piece))
+        if not _may_be_abbreviated(piece)
+    ]
+    if stable:
+        # No length comes before a C name, nor before a type in the name of a Rust trait's method.
+        is_cxx = anchored and parts.language == "c++" and len(path) > 1
+        counted = [_counted(piece) if is_cxx or _is_counted(piece, path) else piece for piece in stable]
+        return [(text,) for text in sorted(counted[:2], key=lambda text: -min(len(text), _RARE_LENGTH)) + counted[2:]]
+    groups: list[tuple[str, ...]] = []
+    if abbreviated:
+        groups.append((abbreviated[0].removeprefix("basic_"), *_ABBREVIATIONS[abbreviated[0]]))
+    if code := _CXX_OPERATORS.get(path[-1].removeprefix("operator")):
+        groups.append(("_Z" + code, "_ZL" + code) if anchored and len(path) == 1 else (code,))
+    return groups or [("_Z", "_R")]
+
+
+def _may_be_abbreviated(identifier: str) -> bool:
+    return identifier in _ABBREVIATIONS or "basic_" + identifier in _ABBREVIATIONS
+
+
+def _is_counted(identifier: str, path: list[str]) -> bool:
+    return len(path) > 1 and identifier == path[-1] and identifier.isascii() and not identifier.startswith("_")
