@@ -30,6 +30,7 @@ def library_candidates(
     """The paths that the mode tries, in order, for a module's link name or for `-l`.
 
     A name without a slash stands for the system's own search: the loader's for "jit", the linker's for "compiled".
+    The REPL goes on past a file that fails to load. A script stops at it, since its search is all the loader's.
     """
     runtime = toolchain.runtime_folders if toolchain else ()
     names = [f"lib{link_name}.so"]

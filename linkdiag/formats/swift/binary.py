@@ -18,7 +18,7 @@ _LIBRARY = 0  # as opposed to an Apple framework
 NEWEST_FORMAT = (0, 1032)
 # Compilers have added flags to both records, but an import has always begun with its kind and whether it is scoped,
 # and a library with its kind.
-_FIELD_COUNTS = {_IMPORT: (2, 3, 4), _LINK_LIBRARY: (2, 3)}
+_FIELD_COUNTS = {_IMPORT: (2, 3), _LINK_LIBRARY: (2, 3)}
 
 
 def read_binary(head: bytes, size: int) -> SwiftModule:

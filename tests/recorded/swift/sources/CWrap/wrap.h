@@ -1,0 +1,2 @@
+#include <CBase/base.h>
+int wrap(void);

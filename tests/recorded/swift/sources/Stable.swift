@@ -1,0 +1,3 @@
+internal import Hidden
+@_exported import Inner
+import struct Plain.PlainValue
