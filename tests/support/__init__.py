@@ -3,6 +3,7 @@
 from .elfwriter import AARCH64, CPUS, I386, POWERPC, S390X, X86_64, Cpu, write_elf
 from .reports import Found, assert_healthy, assert_tree_matches, assert_valid, findings, libraries, modes, sole
 from .roots import Root
+from .swift import Swift, Transcript
 from .tools import missing, need, need_path
 from .world import ORIGIN, Outcome, World, rpath, runpath, soname
 
@@ -18,6 +19,8 @@ __all__ = [
     "Found",
     "Outcome",
     "Root",
+    "Swift",
+    "Transcript",
     "World",
     "assert_healthy",
     "assert_tree_matches",
