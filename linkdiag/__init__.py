@@ -5,20 +5,24 @@ from __future__ import annotations
 TYPE_CHECKING = False  # importing typing would double the time that this import takes
 if TYPE_CHECKING:
     from linkdiag.commands.check import check
+    from linkdiag.commands.explain import explain
     from linkdiag.commands.tree import tree
+    from linkdiag.commands.why import why
     from linkdiag.model.errors import Error
     from linkdiag.model.findings import Finding
     from linkdiag.model.report import Report
 
 __version__ = "0.1.0"
-__all__ = ["Error", "Finding", "Report", "check", "tree"]
+__all__ = ["Error", "Finding", "Report", "check", "explain", "tree", "why"]
 
 _HOMES = {
     "Error": "model.errors",
     "Finding": "model.findings",
     "Report": "model.report",
     "check": "commands.check",
+    "explain": "commands.explain",
     "tree": "commands.tree",
+    "why": "commands.why",
 }
 
 

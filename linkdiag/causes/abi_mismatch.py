@@ -15,7 +15,7 @@ from linkdiag.model.modes import ALL_FAIL
 from linkdiag.model.needs import SymbolNeed
 from linkdiag.names.demangle import demangled
 from linkdiag.names.near import Kind
-from linkdiag.names.parts import parse
+from linkdiag.names.query import Spelling
 
 _STRING_ABI = (
     "compile {user} with -D_GLIBCXX_USE_CXX11_ABI={abi} (CMake: target_compile_definitions({target} PRIVATE "
@@ -69,6 +69,7 @@ class Miss(NamedTuple):
 class AbiMismatch(Cause[Miss]):
     code = "abi-mismatch"
     summary = "The provider has nearly that symbol: the two sides were built to different rules."
+    gives = ("symbol",)
     manual = """
         C++, Swift and Rust put a function's types into its symbol, so two builds that disagree about a type do not
         meet. linkdiag recognises a missing `extern "C"`, the two ABIs of `std::string` (`_GLIBCXX_USE_CXX11_ABI`),
@@ -127,7 +128,7 @@ def _is_telling(need: SymbolNeed, kind: Kind, definition: Definition, scene: Sce
         return True
     # Each user emits the inline overloads that it calls, and says nothing by that about the others.
     emitted_here = definition.symbol.binding == "weak" or definition.reach == "local"
-    return not emitted_here and not parse(need.name, demangled(need.name)).template
+    return not emitted_here and not Spelling(need.name).parts.template
 
 
 def _is_decisive(kind: Kind, definition: Definition, scene: Scene) -> bool:

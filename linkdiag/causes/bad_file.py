@@ -21,6 +21,7 @@ from linkdiag.model.needs import LibraryNeed, Refusal
 class BadFile(Cause[Refusal]):
     code = "bad-file"
     summary = "The file is empty, truncated, misaligned, or not a library at all."
+    gives = ("bad-file",)
     manual = """
         The loader says "invalid ELF header" or "file too short", or dies of a bus error, and does not look further
         along its path. The usual reasons are a download that was cut short, a clone made without Git LFS, a symbolic
@@ -84,6 +85,8 @@ def _cures(refusal: Refusal, file: Binary | None) -> list[Fix]:
     name, target = short(refusal.place.path), link_name(refusal.place.path)
     shared = f"cc -shared -fPIC -Wl,-soname,{name} (CMake: add_library({target} SHARED ...))"
     kind = getattr(file, "kind", None) if not isinstance(file, ElfFile) else None
+    if ".swift" in name and "LFS" not in refusal.detail:
+        return [advice(f"install {name} again"), repair("ship the whole file that swiftc -emit-module wrote")]
     if refusal.obstacle == "no-dlopen":
         return [
             advice(f"start the program with LD_PRELOAD={refusal.place.path}"),

@@ -27,6 +27,7 @@ class Clue(Generic[Proof]):
 class Cause(Generic[Proof]):
     code: ClassVar[str]
     summary: ClassVar[str]
+    gives: ClassVar[tuple[str, ...]] = ()  # the kinds of error message that it can lie behind
     manual: ClassVar[str]  # Markdown, shown by `linkdiag rules CODE` and in docs/codes.md
 
     def for_library(self, need: LibraryNeed, scene: Scene) -> Clue[Proof] | None:

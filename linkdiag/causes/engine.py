@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import replace
 from typing import Any, TypeAlias, TypeVar
 
 from linkdiag.causes.cause import Cause, Clue
+from linkdiag.causes.circumstances import for_this_machine, in_context
 from linkdiag.causes.order import CAUSES
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.rings import Ring
 from linkdiag.formats.identify import Binary
 from linkdiag.model.findings import Finding
-from linkdiag.model.fixes import advice
-from linkdiag.model.modes import ALL_OK, Modes
 from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed, VersionNeed
 
 Claim: TypeAlias = tuple[Cause[Any], Clue[Any]]
@@ -24,13 +22,12 @@ def diagnose(scene: Scene) -> list[Finding]:
     groups: dict[tuple[Cause[Any], Hashable], list[Clue[Any]]] = {}
     for cause, clue in _claims(scene):
         groups.setdefault((cause, clue.key), []).append(clue)
-    ordered = sorted(groups.items(), key=lambda group: CAUSES.index(group[0][0]))
-    return [_in_context(cause.describe(clues, scene), clues[0].need, scene) for (cause, _), clues in ordered]
+    return [in_context(cause.describe(clues, scene), clues[0].need, scene) for (cause, _), clues in groups.items()]
 
 
 def review(path: str, file: Binary, scene: Scene) -> list[Finding]:
     """What deserves a warning in a file that was checked, although no need of it is unmet."""
-    return [_for_this_machine(finding, scene) for cause in CAUSES for finding in cause.review(path, file, scene)]
+    return [for_this_machine(finding, scene) for cause in CAUSES for finding in cause.review(path, file, scene)]
 
 
 def _claims(scene: Scene) -> Iterator[Claim]:
@@ -57,24 +54,3 @@ def _ask(pending: list[SomeNeed], question: Callable[[Cause[Any], SomeNeed], Clu
             left.append(need)
     pending[:] = left
     return claims
-
-
-def _in_context(finding: Finding, need: Need, scene: Scene) -> Finding:
-    if isinstance(need, LibraryNeed) and need.ignorable:
-        message = f"{finding.message}; the loader warns, and goes on without this preload"
-        finding = replace(finding, message=message, severity="warning", modes=ALL_OK)
-    elif scene.subject_is_program:
-        finding = replace(finding, modes=Modes("fails", "unknown", "unknown", "unknown"))
-    elif isinstance(need, SymbolNeed) and scene.subject_may_be_plugin and "--host" not in str(finding.fixes):
-        hint = advice(
-            "if this is a plugin, name the program that loads it with --host PROGRAM: it may supply the symbol"
-        )
-        finding = replace(finding, fixes=(*finding.fixes, hint))
-    return _for_this_machine(finding, scene)
-
-
-def _for_this_machine(finding: Finding, scene: Scene) -> Finding:
-    """A sysroot's files run somewhere else, where this machine's paths mean nothing."""
-    if not scene.files.sysroot:
-        return finding
-    return replace(finding, fixes=tuple(replace(fix, shell=None, cell=None, _action=None) for fix in finding.fixes))

@@ -19,6 +19,7 @@ from linkdiag.model.needs import LibraryNeed
 class ExecStack(Cause[str]):
     code = "exec-stack"
     summary = "The library asks for an executable stack, which dlopen refuses from glibc 2.41 on."
+    gives = ("exec-stack",)
     manual = """
         The loader says "cannot enable executable stack as shared object requires". Almost always the library has no use
         for one: an assembly file without a `.note.GNU-stack` section made the linker assume that it does. A program

@@ -2,16 +2,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from shlex import quote
 
 from linkdiag.causes.cause import Cause, Clue
-from linkdiag.causes.phrases import link_name, looked_in, needed_by, run_path_words, short
+from linkdiag.causes.phrases import link_name, looked_in, module_name, needed_by, run_path_words, short
 from linkdiag.causes.remedies import use_copy
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.copies import Copy, copies
+from linkdiag.model.actions import MakeShared, Preload
 from linkdiag.model.findings import Evidence, Finding
-from linkdiag.model.fixes import Fix, advice, repair
-from linkdiag.model.modes import ALL_FAIL
+from linkdiag.model.fixes import Fix, advice, repair, workaround
+from linkdiag.model.modes import ALL_FAIL, ALL_UNKNOWN, Modes
 from linkdiag.model.needs import LibraryNeed
+from linkdiag.model.wording import listing
 
 _MOST_COPIES = 6
 
@@ -19,11 +22,13 @@ _MOST_COPIES = 6
 class LibraryNotFound(Cause[LibraryNeed]):
     code = "library-not-found"
     summary = "A library that is needed is not on the loader's search path."
+    gives = ("library", "module", "lookup")
     manual = """
         The loader says "cannot open shared object file". It looks in the `RPATH` of the file and of those that loaded
         it, in `LD_LIBRARY_PATH`, in the file's own `RUNPATH`, in `ld.so.cache` and in the system's folders. It does not
         look beside the file, and a `RUNPATH` does not serve a dependency's dependencies. The finding names any copy,
-        other version or archive of the library that exists elsewhere.
+        other version or archive of the library that exists elsewhere. For a Swift module, the REPL tries `libN.so` for
+        its link name N in the runtime's folders and the `-L` folders alone, and says nothing when that fails.
 
         Put the copy's folder on `LD_LIBRARY_PATH` before the process starts, or install the version that is asked for.
         Never link another version under that name: the number changes when the interface does. The repair is a run path
@@ -35,11 +40,15 @@ class LibraryNotFound(Cause[LibraryNeed]):
 
     def describe(self, clues: Sequence[Clue[LibraryNeed]], scene: Scene) -> Finding:
         need = clues[0].proof
+        if need.name.startswith("-l"):
+            return _for_linker(need, scene)
         found = copies(scene.survey, need.name)
         usable = next((copy for copy in found if copy.serves), None)
         evidence = [*needed_by(clues), *looked_in(need.searched), *map(_shown, found[:_MOST_COPIES])]
         if usable:
             evidence += _why_passed_over(need, usable, scene)
+        if need.autolink:
+            return _for_module(need, usable, found, evidence)
         message = f"{short(need.file)} needs {need.name}" if need.file else f"{need.name} is to be loaded"
         return Finding(
             self.code,
@@ -50,6 +59,64 @@ class LibraryNotFound(Cause[LibraryNeed]):
             tuple(evidence),
             tuple(_fixes(need, usable, found, scene)),
         )
+
+
+def _for_linker(need: LibraryNeed, scene: Scene) -> Finding:
+    name = need.name[3:] if need.name.startswith("-l:") else f"lib{need.name[2:]}.so"
+    found = copies(scene.survey, name)
+    usable = next((copy for copy in found if copy.relation in ("same name", "archive")), None)
+    if usable:
+        plight, now = "which is not in a folder that it searches", f"add -L{quote(os.path.dirname(usable.path))}"
+    elif found and found[0].relation == "other version":
+        plight = f"and only the run-time file {short(found[0].path)} is installed"
+        now = f"install the library's development package (-dev), or link with -l:{short(found[0].path)}"
+    else:
+        plight, now = (
+            "which was not found",
+            "install the library's development package (-dev), or add its folder with -L",
+        )
+    evidence = [Evidence("-L folders:", listing(place.path for place in need.searched))] if need.searched else []
+    evidence += [Evidence("found", copy.path, copy.path) for copy in found[:_MOST_COPIES]]
+    return Finding(
+        LibraryNotFound.code,
+        f"the linker needs {name} for {need.name}, {plight}",
+        None,
+        ALL_UNKNOWN._replace(compiled="fails"),
+        (),
+        tuple(evidence),
+        (advice(now), repair("link it by its path (CMake: find_package or find_library)")),
+    )
+
+
+def _for_module(need: LibraryNeed, usable: Copy | None, found: Sequence[Copy], evidence: list[Evidence]) -> Finding:
+    """The REPL asks for libN.so by that very name, in its own folders: the loader's search plays no part."""
+    module, link = module_name(need.file), link_name(need.name)
+    versioned = next((copy for copy in found if copy.relation == "other version"), None)
+    copy = usable or versioned
+    if copy and short(copy.path) == need.name:
+        plight = "is not in the runtime's folders or a -L folder"
+        fixes = [advice(f"start the REPL with -L {os.path.dirname(copy.path)}")]
+    elif copy:
+        plight = f"is installed only as {short(copy.path)}, a name that the REPL does not try"
+        fixes = [advice(f"add the link beside it, in a -L folder: ln -s {quote(short(copy.path))} {quote(need.name)}")]
+    else:
+        plight, fixes = "was not found", [advice(f"install {need.name}, and start the REPL with -L and its folder")]
+    if copy:
+        fixes.append(workaround(f"or load {copy.path} by its path", Preload(copy.path)))
+    cure = (
+        f"install {need.name} beside the module, or correct swiftc's -module-link-name {link} (SwiftPM: the name of "
+        "the "
+        f"dynamic product; CMake: install(TARGETS {link} LIBRARY), with its name link)"
+    )
+    return Finding(
+        LibraryNotFound.code,
+        f"the code of {module} should be in {need.name}, which {plight}",
+        need.file,
+        Modes("fails", "ok" if copy else "fails", "fails", "fails"),
+        (),
+        tuple(evidence),
+        (*fixes, repair(cure)),
+    )
 
 
 def _plight(need: LibraryNeed, usable: Copy | None, found: Sequence[Copy]) -> str:
@@ -89,6 +156,17 @@ def _why_passed_over(need: LibraryNeed, copy: Copy, scene: Scene) -> Iterator[Ev
         )
 
 
+def _through_a_shim(need: LibraryNeed, copy: Copy, scene: Scene) -> Iterator[Fix]:
+    """A running process cannot change its search path, but it can load a library that has the run path it lacks."""
+    if requester := scene.process.at(need.file):
+        folder = os.path.dirname(copy.path)
+        arguments = ("-shared", "-Wl,--no-as-needed", f"-L{folder}", f"-l:{need.name}", requester.group[0].path)
+        homes = (folder, os.path.dirname(requester.group[0].path))
+        run_path = (word for home in dict.fromkeys(homes) for word in ("-Xlinker", "-rpath", "-Xlinker", home))
+        text = f"load {need.name} and {short(requester.group[0].path)} through a small library that knows their folder"
+        yield workaround(text, MakeShared("liblinkdiag_shim.so", "cc", (*arguments, *run_path)))
+
+
 def _fixes(need: LibraryNeed, usable: Copy | None, found: Sequence[Copy], scene: Scene) -> Iterator[Fix]:
     name, requester = os.path.basename(need.name), need.file
     if need.searched and need.searched[0].found_by == "interpreter":
@@ -96,6 +174,8 @@ def _fixes(need: LibraryNeed, usable: Copy | None, found: Sequence[Copy], scene:
         yield repair("link with -Wl,--dynamic-linker= and the path that the loader has on the user's machine")
         return
     if usable:
+        if scene.session and scene.session.mode == "repl" and usable.relation == "same name":
+            yield from _through_a_shim(need, usable, scene)
         yield from use_copy(scene, need.name, usable.path)
     elif any(copy.relation == "other version" for copy in found):
         yield advice(f"install {name} itself; a link to another version would load an incompatible library")

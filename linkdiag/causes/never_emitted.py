@@ -11,16 +11,17 @@ from linkdiag.evidence.definitions import Definition, Query
 from linkdiag.evidence.rings import Ring
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import advice, repair
-from linkdiag.model.modes import ALL_FAIL
+from linkdiag.model.modes import ALL_FAIL, Modes
 from linkdiag.model.needs import SymbolNeed
 from linkdiag.names.demangle import demangle, demangled
 from linkdiag.names.parts import Name, parse
+from linkdiag.names.query import Spelling
 
 _CLASS_TABLES = ("vtable", "VTT", "typeinfo", "typeinfo name", "construction vtable")
 
 
 class Omission(NamedTuple):
-    kind: Literal["key function", "rtti", "template"]
+    kind: Literal["key function", "rtti", "template", "inline", "cell"]
     entity: str
     witness: Definition | None  # other code of the same class or template, which shows that its home is here
 
@@ -28,21 +29,30 @@ class Omission(NamedTuple):
 class NeverEmitted(Cause[Omission]):
     code = "never-emitted"
     summary = "No compiler ever generated the code for this symbol."
+    gives = ("symbol",)
     manual = """
         A class's vtable is emitted only in the file that defines its key function, the first virtual function that is
         not inline; declare that function without a body, and there is no vtable anywhere. A template has code only for
         the arguments that some source file used with its definition in sight. Code built with `-fno-rtti` has no
-        typeinfo.
+        typeinfo. A debugger cannot call an inline function that the program did not keep. A name in `__lldb_expr_N`
+        belongs to an earlier cell of the REPL, which failed or did not emit it: run that cell again, or join the cells.
 
         Define the key function or make it pure, instantiate the template explicitly or move it into the header, and
         agree on `-fno-rtti`.
     """
 
+    def for_symbol(self, need: SymbolNeed, scene: Scene, ring: Ring) -> Clue[Omission] | None:
+        # No library can hold such a name, so there is nothing to search for.
+        if ring == Ring.LOADED and need.file is None and Spelling(need.name).is_from_earlier_cell:
+            return Clue(need, "cell", Omission("cell", "", None))
+        return None
+
     def as_last_resort(self, need: SymbolNeed, scene: Scene) -> Clue[Omission] | None:
-        name = parse(need.name, demangled(need.name))
-        # A version shows that some release of a library did have it.
-        if name.language != "c++" or need.version or not (name.template or name.special in _CLASS_TABLES):
+        name = Spelling(need.name).parts
+        if name.language != "c++" or need.version:  # a version shows that some release of a library did have it
             return None
+        if not name.template and name.special not in _CLASS_TABLES:
+            return _inline(need, name, scene)
         if name.special == "typeinfo" and (tables := scene.survey.within("_ZTV" + need.name[4:], [Ring.LOADED])):
             return Clue(need, (need.file, "rtti", tables[0].file), Omission("rtti", name.qualified, tables[0]))
         owner = name.path if name.special in _CLASS_TABLES or len(name.path) < 3 else name.path[:-1]
@@ -57,6 +67,8 @@ class NeverEmitted(Cause[Omission]):
     def describe(self, clues: Sequence[Clue[Omission]], scene: Scene) -> Finding:
         (kind, entity, witness), names = clues[0].proof, names_of(clues)
         missing = subject_of(names)
+        if kind == "cell":
+            return self._earlier_cell(clues)
         evidence = [*needed_by(clues), Evidence("defined", "in no library or archive that was searched")]
         if witness:
             evidence += seen_in("related code in", [witness], f": {demangled(witness.symbol.name)}")
@@ -70,6 +82,12 @@ class NeverEmitted(Cause[Omission]):
         elif kind == "rtti":
             message = f"{missing} was never generated: the file that defines {entity} was built with -fno-rtti"
             cure = "compile both sides with -fno-rtti, or neither (CMake: target_compile_options)"
+        elif kind == "inline":
+            message = f"{missing} was never generated: it looks like an inline function that the program did not keep"
+            cure = (
+                "build with -O0 -fkeep-inline-functions, or mark it __attribute__((used)) (CMake: "
+                "target_compile_options)"
+            )
         else:
             message = f"{missing} was never generated: no source file instantiated the template with these arguments"
             cure = (
@@ -88,8 +106,34 @@ class NeverEmitted(Cause[Omission]):
             named(names),
             tuple(evidence),
             tuple(fixes),
-            confidence="high" if witness else "medium",
+            confidence="high" if witness and kind != "inline" else "medium",
         )
+
+    def _earlier_cell(self, clues: Sequence[Clue[Omission]]) -> Finding:
+        names = names_of(clues)
+        return Finding(
+            self.code,
+            f"{subject_of(names)} belongs to an earlier cell, for which the REPL has no code; no library is at fault",
+            None,
+            Modes("ok", "unknown", "ok", "fails"),
+            named(names),
+            (*needed_by(clues), Evidence("named after", "__lldb_expr_N, the module that the REPL makes for one cell")),
+            (
+                advice("if the cell that defines it failed, mend it and run it again, then every cell that uses it"),
+                advice(
+                    "otherwise define and use it in one cell, mark it `public`, or pass its default arguments yourself"
+                ),
+                repair("move the code into a module, built as a shared library with -module-link-name"),
+            ),
+        )
+
+
+def _inline(need: SymbolNeed, name: Name, scene: Scene) -> Clue[Omission] | None:
+    """LLDB knew the function from debug information. If the rest of its class is loaded, only this part lacks code."""
+    if need.mode != "repl" or not name.signature or len(name.path) < 2 or name.path[0] == "std":
+        return None
+    witness = scene.once(_other_code_of, name.path[:-1])
+    return Clue(need, "inline", Omission("inline", name.qualified, witness)) if witness else None
 
 
 def _other_code_of(scene: Scene, owner: tuple[str, ...]) -> Definition | None:
@@ -100,6 +144,7 @@ def _other_code_of(scene: Scene, owner: tuple[str, ...]) -> Definition | None:
 
 
 def _plainly_missing(scene: Scene) -> Counter[str]:
-    shown = demangle(need.name for need in scene.needs if isinstance(need, SymbolNeed))
-    names: list[Name] = [parse(*pair) for pair in shown.items()]
+    names = [
+        Spelling(name).parts for name in demangle(need.name for need in scene.needs if isinstance(need, SymbolNeed))
+    ]
     return Counter(name.path[0] for name in names if not name.template and name.special not in _CLASS_TABLES)

@@ -25,6 +25,7 @@ _COMPILER_ARCHIVES = ("libgcc", "libc_nonshared", "libclang_rt", "libpthread_non
 class NotExported(Cause[Definition]):
     code = "not-exported"
     summary = "The symbol is in the file, but the file keeps it to itself."
+    gives = ("symbol",)
     manual = """
         The code is there, and `nm` shows it with a lower-case letter, but other files cannot bind to it. It was made
         local by `-fvisibility=hidden`, a version script or `--exclude-libs`, or it is declared `static`. A program
@@ -39,6 +40,8 @@ class NotExported(Cause[Definition]):
     """
 
     def for_symbol(self, need: SymbolNeed, scene: Scene, ring: Ring) -> Clue[Definition] | None:
+        if need.mode == "repl" and need.file is None:  # LLDB would have found it in anything that was loaded
+            return None
         # Any file may have a `static` of that name by chance, so it counts only after every near export and archive.
         if ring == Ring.ENVIRONMENT:
             found = [each for each in scene.survey.definitions(need.name, Ring.LOADED) if each.reach == "local"]
@@ -50,7 +53,7 @@ class NotExported(Cause[Definition]):
 
     def as_last_resort(self, need: SymbolNeed, scene: Scene) -> Clue[Definition] | None:
         for each in scene.survey.within(need.name):
-            if each.file.kind == "library" and _was_made_local(each, scene):
+            if each.file.kind == "library" and need.mode != "repl" and _was_made_local(each, scene):
                 return Clue(need, each.file, each)
         return None
 
@@ -65,7 +68,7 @@ class NotExported(Cause[Definition]):
             *seen_in("also in", originals),
             Evidence("hidden by", why),
         ]
-        if local.ring != Ring.LOADED:
+        if local.ring != Ring.LOADED and clues[0].need.file:
             evidence.append(Evidence("not loaded:", f"nothing depends on {short(local.path)} either"))
         linkable = len(originals) == len(names) and all(each.symbol.visible for each in originals)
         fixes: list[Fix] = []

@@ -1,4 +1,7 @@
-"""The one order of the causes. Within a ring of evidence, the first that claims a need explains it."""
+"""The one order of the causes. Within a ring of evidence, the first that claims a need explains it.
+
+Failures to load are settled before any symbol is. Of those, library-not-found takes whatever is left.
+"""
 
 from __future__ import annotations
 
@@ -11,11 +14,14 @@ from linkdiag.causes.exec_stack import ExecStack
 from linkdiag.causes.library_not_found import LibraryNotFound
 from linkdiag.causes.never_emitted import NeverEmitted
 from linkdiag.causes.not_exported import NotExported
+from linkdiag.causes.not_linkage import NotLinkage
+from linkdiag.causes.not_loaded import NotLoaded
 from linkdiag.causes.shadowed import Shadowed
 from linkdiag.causes.static_only import StaticOnly
 from linkdiag.causes.static_tls import StaticTls
 from linkdiag.causes.undefined import Undefined
 from linkdiag.causes.underlinked import Underlinked
+from linkdiag.causes.unknown_format import UnknownFormat
 from linkdiag.causes.version_missing import VersionMissing
 from linkdiag.causes.wrong_platform import WrongPlatform
 
@@ -24,13 +30,16 @@ CAUSES: tuple[Cause[Any], ...] = (
     BadFile(),
     ExecStack(),
     StaticTls(),
-    LibraryNotFound(),
     Shadowed(),
     VersionMissing(),
     NotExported(),
     Underlinked(),
+    NotLoaded(),
     StaticOnly(),
+    LibraryNotFound(),
     AbiMismatch(),
     NeverEmitted(),
     Undefined(),
+    UnknownFormat(),
+    NotLinkage(),
 )

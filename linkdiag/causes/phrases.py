@@ -17,12 +17,18 @@ from linkdiag.names.demangle import demangle, demangled
 
 
 def short(path: str | None) -> str:
-    return os.path.basename(path) if path else "the caller"
+    return os.path.basename(path) if path else "the calling code"
 
 
 def link_name(path: str) -> str:
     """`x10` for libx10.so.1 and libx10.a: the word after -l, and the usual name of the CMake target."""
     return re.sub(r"(\.cpython-.*|\.abi3)?\.(so(\..*)?|a|o)$", "", os.path.basename(path)).removeprefix("lib")
+
+
+def module_name(path: str | None) -> str:
+    """What a Swift module is called, from the path of its file, its folder or its module map."""
+    folder, name = os.path.split(path or "")
+    return os.path.basename(folder) if name.endswith(".modulemap") else name.partition(".")[0]
 
 
 def named(names: Iterable[str]) -> tuple[SymbolName, ...]:
@@ -57,7 +63,13 @@ def needed_by(clues: Sequence[Clue[Any]]) -> list[Evidence]:
     files = list(dict.fromkeys(clue.need.file for clue in clues if clue.need.file))
     lazy = all(isinstance(clue.need, SymbolNeed) and clue.need.lazy for clue in clues)
     remark = " (with lazy binding it loads, and dies at the first call)" if lazy else ""
-    return [Evidence("needed by", file + remark, file) for file in files]
+    origins = dict.fromkeys(
+        clue.need.origin for clue in clues if isinstance(clue.need, SymbolNeed) and clue.need.origin
+    )
+    return [
+        *(Evidence("needed by", file + remark, file) for file in files),
+        *(Evidence("failed in", each) for each in origins),
+    ]
 
 
 def seen_in(label: str, definitions: Iterable[Definition], remark: str = "") -> list[Evidence]:

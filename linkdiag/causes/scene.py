@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from linkdiag.evidence.definitions import Definition
 from linkdiag.evidence.rings import Hints, Ring
@@ -13,19 +13,37 @@ from linkdiag.formats.elf.file import ElfFile
 from linkdiag.loader import binding
 from linkdiag.loader.loaded import Loaded
 from linkdiag.loader.process import Process
+from linkdiag.model.modes import Mode, Verdict
 from linkdiag.model.needs import Need, SymbolNeed
+
+if TYPE_CHECKING:
+    from linkdiag.loader.swift_session import Session
 
 Answer = TypeVar("Answer")
 
 
 class Scene:
-    def __init__(self, process: Process, needs: Sequence[Need], hints: Hints, subject: str | None = None) -> None:
+    def __init__(
+        self,
+        process: Process,
+        needs: Sequence[Need],
+        hints: Hints,
+        subject: str | None = None,
+        *,
+        session: Session | None = None,
+        symptoms: Sequence[SymbolNeed] = (),
+        verdicts: Mapping[Mode, Verdict] | None = None,
+    ) -> None:
         self.process = process
         self.files = process.files
         self.runtime = process.runtime
         self.needs = needs
         self.survey = Survey(process, hints)
         self.subject = subject  # the file that the user asked about
+        self.session = session  # the Swift REPL or script that the process is
+        self.symptoms = symptoms  # what the user saw fail, when that was only a consequence of the needs
+        self.verdicts = verdicts or {}  # known for certain, and not left to the cause
+        self.doubtful = False  # the files do not fail so under these options, and the scene is a guess at others
         self._answers: dict[Hashable, Any] = {}
 
     def once(self, question: Callable[..., Answer], *arguments: Hashable) -> Answer:
@@ -40,7 +58,10 @@ class Scene:
         return [
             definition
             for definition in self.survey.definitions(need.name, ring)
-            if definition.is_library_export and binding.choose([definition.symbol], need.version, self.runtime.libc)
+            if definition.is_library_export
+            and binding.choose([definition.symbol], need.version, self.runtime.libc)
+            # A lookup by name alone gets only a default version.
+            and (need.file or need.version or definition.symbol.default_version)
         ]
 
     def stands_in_for(self, path: str, file: object) -> Loaded | None:

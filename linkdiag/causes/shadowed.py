@@ -32,6 +32,7 @@ class Rival(NamedTuple):
 class Shadowed(Cause[Rival]):
     code = "shadowed"
     summary = "The loader took a wrong copy of a library while a right one exists."
+    gives = ("symbol", "version")
     manual = """
         The loader takes the first file of the right name, and then blames the library that needed more from it. Usually
         `LD_LIBRARY_PATH` leads to an old copy ahead of a package's own `RUNPATH`, or the process had already loaded

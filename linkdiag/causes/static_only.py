@@ -4,27 +4,41 @@ import os
 from collections.abc import Iterator, Sequence
 
 from linkdiag.causes.cause import Cause, Clue
-from linkdiag.causes.phrases import be, confidence_at, link_name, named, names_of, needed_by, seen_in, short, subject_of
+from linkdiag.causes.phrases import (
+    be,
+    confidence_at,
+    link_name,
+    module_name,
+    named,
+    names_of,
+    needed_by,
+    seen_in,
+    short,
+    subject_of,
+)
 from linkdiag.causes.scene import Scene
 from linkdiag.causes.wrap_remedy import wrap_fixes
 from linkdiag.evidence.absorbed import absorbed
+from linkdiag.evidence.copies import copies
 from linkdiag.evidence.definitions import Definition, Query, Sighting, definitions_in
 from linkdiag.evidence.rings import Ring
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary
 from linkdiag.formats.linker_script import LinkerScript
+from linkdiag.formats.source import DamagedError
 from linkdiag.loader.local_symbols import local_symbols
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import Fix, repair
 from linkdiag.model.modes import ALL_FAIL, ONLY_COMPILED
-from linkdiag.model.needs import SymbolNeed
-from linkdiag.model.wording import listing
+from linkdiag.model.needs import LibraryNeed, SymbolNeed
+from linkdiag.model.wording import count, listing
 
 
 class StaticOnly(Cause[Definition]):
     code = "static-only"
     summary = "The symbol is defined only in a static archive, which only a linker can use."
+    gives = ("symbol", "library")
     manual = """
         A compiled program works, because the linker copies the code out of the archive. Python, a JIT and a REPL load
         shared libraries and nothing else, so they say "undefined symbol" or "Couldn't lookup symbols". Linking the
@@ -37,6 +51,19 @@ class StaticOnly(Cause[Definition]):
         As a warning: an archive or object was checked alone, and no shared library beside it has its name or exports
         its symbols.
     """
+
+    def for_library(self, need: LibraryNeed, scene: Scene) -> Clue[Definition] | None:
+        found = copies(scene.survey, need.name) if need.autolink and not need.refusals else []
+        if any(copy.relation != "archive" and copy.ring <= found[0].ring for copy in found) or any(
+            copy.serves for copy in found
+        ):
+            return None
+        for copy in found:
+            if isinstance(copy.file, Archive) and (
+                offered := _sample(Sighting(copy.path, copy.file, copy.ring), scene)
+            ):
+                return Clue(need, need.name, offered)
+        return None
 
     def for_symbol(self, need: SymbolNeed, scene: Scene, ring: Ring) -> Clue[Definition] | None:
         # A version ties a reference to a shared library, so it was never meant to come from an archive.
@@ -51,6 +78,8 @@ class StaticOnly(Cause[Definition]):
         return Clue(need, best.file, best)
 
     def describe(self, clues: Sequence[Clue[Definition]], scene: Scene) -> Finding:
+        if isinstance(clues[0].need, LibraryNeed):
+            return self._module_without_library(clues[0].need, clues[0].proof, scene)
         definitions, names = [clue.proof for clue in clues], names_of(clues)
         first, requester = definitions[0], clues[0].need.file
         takers = _takers(first, scene)
@@ -76,6 +105,34 @@ class StaticOnly(Cause[Definition]):
             confidence="low" if first.ring == Ring.SYSTEM else confidence_at(first.ring),
         )
 
+    def _module_without_library(self, need: LibraryNeed, sample: Definition, scene: Scene) -> Finding:
+        wanted = [each for symptom in scene.symptoms for each in scene.survey.definitions(symptom.name, sample.ring)]
+        wanted = [each for each in wanted if each.file is sample.file]
+        folders = count(len(need.searched), "folder")
+        evidence = [
+            Evidence("module", need.file or "", need.file),
+            *(seen_in("defined in", wanted) or [Evidence("defined in", sample.path, sample.path)]),
+            Evidence("looked for", f"{need.name}, the module's link name, in {folders}"),
+        ]
+        # Where the REPL looks for it, a new library needs no further help.
+        homes = [place.path for place in need.searched if scene.files.is_folder(place.path)]
+        beside = [home for home in homes if scene.files.real(home) == scene.files.real(os.path.dirname(sample.path))]
+        facts, fixes = wrap_fixes(scene, [sample], whole=True, into=next(iter(beside or homes), None))
+        target = link_name(sample.path)
+        cure = (
+            f"build {need.name} and install it beside the module: swiftc -emit-library without -static (SwiftPM: "
+            f'.library(name: "{target}", type: .dynamic, ...); CMake: add_library({target} SHARED ...))'
+        )
+        return Finding(
+            self.code,
+            f"{module_name(need.file)} ships only as a static archive, which a REPL cannot load",
+            need.file,
+            ONLY_COMPILED,
+            (),
+            (*evidence, *facts),
+            (*fixes, repair(cure)),
+        )
+
     def review(self, path: str, file: Binary, scene: Scene) -> Iterator[Finding]:
         if isinstance(file, Archive):
             names = file.names
@@ -87,9 +144,8 @@ class StaticOnly(Cause[Definition]):
         if not names or _has_twin(path, twin, scene) or not (names := _beyond_the_neighbours(names, scene)):
             return
         what = "a static archive" if isinstance(file, Archive) else "an object file"
-        sample = list(definitions_in(Sighting(path, file, Ring.NEIGHBOURS), Query(names[:64]), scene.runtime))
-        offered = [each for each in sample if each.symbol.visible] or sample
-        facts, fixes = wrap_fixes(scene, offered[:1], whole=True) if offered else ([], [])
+        sample = _sample(Sighting(path, file, Ring.NEIGHBOURS), scene, names)
+        facts, fixes = wrap_fixes(scene, [sample], whole=True) if sample else ([], [])
         yield Finding(
             self.code,
             f"{short(path)} is {what}: compiled programs can use it, but Python and a REPL cannot load it",
@@ -100,6 +156,16 @@ class StaticOnly(Cause[Definition]):
             (*fixes, *_repairs(path, None, None)),
             "warning",
         )
+
+
+def _sample(seen: Sighting, scene: Scene, names: Sequence[str] = ()) -> Definition | None:
+    """One definition to stand for all of a file's, visible if any is."""
+    try:
+        names = names or (seen.file.names if isinstance(seen.file, Archive) else ())
+        found = list(definitions_in(seen, Query(names[:: len(names) // 256 + 1]), scene.runtime))
+    except DamagedError:
+        return None
+    return min(found, key=lambda each: not each.symbol.visible, default=None)
 
 
 def _has_twin(path: str, twin: str, scene: Scene) -> bool:

@@ -19,6 +19,7 @@ _TUNABLE_SINCE = (2, 32)
 class StaticTls(Cause[Refusal]):
     code = "static-tls"
     summary = "The library needs more static thread-local storage than a running process has spare."
+    gives = ("static-tls",)
     manual = """
         The loader says "cannot allocate memory in static TLS block". Code built with the `initial-exec` model reaches
         its thread-local variables at a fixed offset, in a block that is sized when the process starts. glibc keeps

@@ -19,6 +19,7 @@ from linkdiag.model.wording import count, listing
 class Undefined(Cause[SymbolNeed]):
     code = "undefined"
     summary = "Nothing that linkdiag found defines the symbol."
+    gives = ("symbol",)
     manual = """
         The evidence ran out, so no cause is named. The finding says where linkdiag looked, and which stripped files
         could hold the symbol as a local one without showing it.
@@ -40,7 +41,11 @@ class Undefined(Cause[SymbolNeed]):
             *needed_by(clues),
             *(Evidence("expected from", f"{library}, which lacks it") for library in expected),
             *seen_in("exported by", programs, ", a program that may be its host"),
-            *seen_in("of no use in", [each for each in seen if each not in programs], ": another version or copy"),
+            *seen_in(
+                "of no use in",
+                [each for each in seen if each not in programs and each.ring != Ring.LOADED],
+                ": another version or copy",
+            ),
             *_whereabouts(scene),
         ]
         wants = f"{short(requester)} needs {subject_of(names)}, and no" if requester else "no"

@@ -3,25 +3,29 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Sequence
+from shlex import quote
 
 from linkdiag.causes.cause import Cause, Clue
 from linkdiag.causes.phrases import (
+    be,
     confidence_at,
     link_name,
     named,
     names_of,
     needed_by,
     run_path_words,
+    seen_in,
     short,
     subject_of,
+    them,
 )
 from linkdiag.causes.remedies import load_first
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.definitions import Definition
 from linkdiag.evidence.rings import Ring
 from linkdiag.model.findings import Evidence, Finding
-from linkdiag.model.fixes import repair
-from linkdiag.model.modes import ONLY_COMPILED
+from linkdiag.model.fixes import advice, repair
+from linkdiag.model.modes import ONLY_COMPILED, Modes
 from linkdiag.model.needs import SymbolNeed
 from linkdiag.model.wording import listing
 
@@ -29,21 +33,29 @@ from linkdiag.model.wording import listing
 class Underlinked(Cause[Definition]):
     code = "underlinked"
     summary = "A library defines the symbol, and the file that uses it does not depend on that library."
+    gives = ("symbol",)
     manual = """
         A linker lets a shared library leave symbols undefined. A program that happens to link both libraries works, so
         the gap shows only when the library is loaded alone, as "undefined symbol". With `--as-needed`, a `-l` flag that
-        stands before the objects is dropped, to the same effect.
+        stands before the objects is dropped, to the same effect. A linker's "undefined reference" gets this code when a
+        library or an archive that was left out, or named too early, defines the symbol.
 
         Load the provider first, into the global scope. The repair is to link with it, and to add `-Wl,--no-undefined`
         so that the build fails in place of the user.
     """
 
     def for_symbol(self, need: SymbolNeed, scene: Scene, ring: Ring) -> Clue[Definition] | None:
-        best = best_provider(need, scene, ring) if need.file and ring != Ring.LOADED else None
+        if need.mode == "compiled":  # to a linker, an archive is as good a provider as any
+            archives = (each for each in scene.survey.definitions(need.name, ring) if each.reach == "static")
+            best = best_provider(need, scene, ring) or next(archives, None)
+        else:
+            best = best_provider(need, scene, ring) if need.file and ring != Ring.LOADED else None
         return Clue(need, (need.file, best.file), best) if best else None
 
     def describe(self, clues: Sequence[Clue[Definition]], scene: Scene) -> Finding:
         provider, names, path = clues[0].proof, names_of(clues), clues[0].need.file or ""
+        if isinstance(clues[0].need, SymbolNeed) and clues[0].need.mode == "compiled":
+            return self._failed_link(clues)
         requester = scene.process.at(path)
         depends = listing((requester.dependencies or ()) if requester else (), 6)
         evidence = [
@@ -69,10 +81,38 @@ class Underlinked(Cause[Definition]):
             confidence=confidence_at(provider.ring),
         )
 
+    def _failed_link(self, clues: Sequence[Clue[Definition]]) -> Finding:
+        provider, names = clues[0].proof, names_of(clues)
+        folder, name = os.path.split(provider.path)
+        flags = (
+            f"-l{link_name(name)}" if name.startswith("lib") and name.endswith((".so", ".a")) else quote(provider.path)
+        )
+        if flags.startswith("-l") and provider.ring != Ring.SYSTEM:
+            flags = f"-L{quote(folder)} {flags}"
+        return Finding(
+            self.code,
+            f"{subject_of(names)} {be(names)} in {name}, which was not linked after the code that uses {them(names)}",
+            clues[0].need.file,
+            Modes("fails", "unknown", "unknown", "unknown"),
+            named(names),
+            (*needed_by(clues), *seen_in("defined in", (clue.proof for clue in clues))),
+            (
+                advice(
+                    f"put {flags} at the end of the link command: a linker reads its inputs once, from left to right"
+                ),
+                repair(f"declare the dependency (CMake: target_link_libraries(TARGET PRIVATE {link_name(name)}))"),
+            ),
+            confidence=confidence_at(provider.ring),
+        )
+
 
 def best_provider(need: SymbolNeed, scene: Scene, ring: Ring) -> Definition | None:
     """Of the libraries that export a symbol, the one that most looks like its home."""
-    found = [each for each in scene.providers(need, ring) if not scene.stands_in_for(each.path, each.file)]
+    found = [
+        each
+        for each in scene.providers(need, ring)
+        if ring == Ring.LOADED or not scene.stands_in_for(each.path, each.file)
+    ]
     if len(found) < 2:
         return found[0] if found else None
     supplied = scene.once(_needs_supplied, ring)

@@ -25,6 +25,7 @@ class Gap(NamedTuple):
 class VersionMissing(Cause[Gap]):
     code = "version-missing"
     summary = "No copy of the library has the symbol version that is needed."
+    gives = ("version",)
     manual = """
         The loader says "version `GLIBC_2.38' not found". The file was built against a newer release of the library than
         the one installed, and a binary runs only where its libraries are at least as new as at the build. The finding

@@ -20,7 +20,9 @@ from linkdiag.model.fixes import Fix, repair, workaround
 _MOST_NAMED = 12
 
 
-def wrap_fixes(scene: Scene, wanted: Sequence[Definition], *, whole: bool = False) -> tuple[list[Evidence], list[Fix]]:
+def wrap_fixes(
+    scene: Scene, wanted: Sequence[Definition], *, whole: bool = False, into: str | None = None
+) -> tuple[list[Evidence], list[Fix]]:
     """`whole` takes every member, for a REPL whose user will go on to other symbols."""
     holder = wanted[0].file
     # Without an index, GNU ld cannot pick members.
@@ -54,29 +56,44 @@ def wrap_fixes(scene: Scene, wanted: Sequence[Definition], *, whole: bool = Fals
         and not replaces_libc(scene.process, plan.exports)
         and all(harmless_to_preload(scene.process, library) for library in plan.libraries)
     )
-    text = f"make a shared library from {short(archive)}, and load it first"
+    text = f"make a shared library from {short(archive)}, " + (
+        "where the REPL looks for it" if into else "and load it first"
+    )
     if copies:
         text += " (it will hold a second copy of some state)"
-    driver = "c++" if "c++" in plan.languages else "cc"
+    driver = "swiftc" if "swift" in plan.languages else "c++" if "c++" in plan.languages else "cc"
     if scene.runtime.libc == "musl" and scene.files.exists("/usr/bin/musl-gcc"):
         driver = "musl-gcc"
-    action = MakeShared(f"lib{target}.so", driver, _arguments(plan, wanted, scene, whole=whole))
-    return facts, [workaround(text, action, exportable=harmless)]
+    action = MakeShared(f"lib{target}.so", driver, _arguments(plan, wanted, scene, whole=whole), into)
+    return facts, [workaround(text, action, exportable=harmless or into is not None)]
 
 
 def _arguments(plan: Wrapping, wanted: Sequence[Definition], scene: Scene, *, whole: bool) -> tuple[str, ...]:
     first, *others = plan.archives.values()
-    arguments = ["-shared", *(["-Wl,-Bsymbolic"] if plan.needs_symbolic else [])]
+    inputs = ["--whole-archive", first, "--no-whole-archive"] if whole else [first]
+    if others:
+        inputs = ["--start-group", *inputs, *others, "--end-group"]
+    if not whole:
+        inputs = [*(f"--undefined={each.symbol.name}" for each in wanted), *inputs]
+    if plan.needs_symbolic:
+        inputs.insert(0, "-Bsymbolic")
+    homes = [os.path.dirname(library) for library in plan.libraries]
+
+    if "swift" in plan.languages:
+        # The driver reads the archive's autolink entries, and must be able to find what they name.
+        folders = _private([*homes, *scene.survey.hints.link_dirs, os.path.dirname(first)], scene)
+        for_the_linker = [*inputs, *plan.libraries, *(word for folder in folders for word in ("-rpath", folder))]
+        extra = ["-lstdc++"] if "c++" in plan.languages else []
+        passed = [word for flag in for_the_linker for word in ("-Xlinker", flag)]
+        return ("-emit-library", first, *(f"-L{folder}" for folder in folders), *passed, *extra)
+
+    arguments = ["-shared", *(f"-Wl,{word}" if word.startswith("-") else word for word in inputs)]
     if any(isinstance(archive, Archive) and archive.has_bsd_index for archive in plan.archives):
         arguments.append("-fuse-ld=lld")  # GNU ld takes that index for a member
-    if whole:
-        arguments += ["-Wl,--whole-archive", first, "-Wl,--no-whole-archive"]
-    else:
-        arguments += [*(word for each in wanted for word in ("-u", each.symbol.name)), *([] if others else [first])]
-    if others:
-        arguments += ["-Wl,--start-group", *([] if whole else [first]), *others, "-Wl,--end-group"]
-    folders = dict.fromkeys(os.path.dirname(library) for library in plan.libraries)
-    for folder in folders:
-        if not scene.survey.rings.is_system(folder):  # -Wl would split a path at its commas
-            arguments += ["-Xlinker", "-rpath", "-Xlinker", folder]
+    for folder in _private(homes, scene):  # -Wl would split a path at its commas
+        arguments += ["-Xlinker", "-rpath", "-Xlinker", folder]
     return (*arguments, *plan.libraries)
+
+
+def _private(folders: Sequence[str], scene: Scene) -> list[str]:
+    return [folder for folder in dict.fromkeys(folders) if not scene.survey.rings.is_system(folder)]

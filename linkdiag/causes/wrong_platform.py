@@ -26,6 +26,7 @@ class Stranger(NamedTuple):
 class WrongPlatform(Cause[Stranger]):
     code = "wrong-platform"
     summary = "The file was built for another CPU, word size, C library or operating system."
+    gives = ("library", "wrong-platform")
     manual = """
         glibc passes over a library for another CPU without a word, so its message is "No such file or directory" for a
         file that is plainly there. For another word size it says "wrong ELF class". A library linked against musl

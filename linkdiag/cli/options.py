@@ -28,6 +28,8 @@ PRELOAD = repeated("--preload", "preload", "LIBRARY", "a library that is loaded 
 LIBRARY_PATH = repeated("--library-path", "library_path", "DIRS", "the loader's search path (default: LD_LIBRARY_PATH)")
 SYSROOT = option("--sysroot", metavar="DIR", help="judge by the loader and libraries under DIR, not this machine's")
 LINK_DIRS = repeated("-L", "link_dirs", "DIR", "a folder of libraries, as given to the linker or to `swift repl`")
+INCLUDE_DIRS = repeated("-I", "include_dirs", "DIR", "a folder of Swift modules, as given to `swift repl`")
+LINK = repeated("-l", "link", "NAME", "a library that the REPL is told to load, as given to `swift repl`")
 SEARCH = repeated(
     "--search", "search", "DIR", "also look for evidence in DIR and below; changes nothing that is loaded"
 )
@@ -35,6 +37,7 @@ HIDDEN = option("--hidden", action="store_true", help="list the local symbols, b
 
 LOADER = (HOST, PRELOAD, LIBRARY_PATH, SYSROOT)
 EVIDENCE = (LINK_DIRS, SEARCH)
+SWIFT = (INCLUDE_DIRS, LINK)
 
 OUTPUT = (
     option("--format", choices=("text", "json"), default="text", help="the form of the report (default: text)"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from linkdiag.cli.options import EVIDENCE, HIDDEN, LOADER, Option, option
+from linkdiag.cli.options import EVIDENCE, HIDDEN, LOADER, SWIFT, Option, option
 
 
 class Subcommand(NamedTuple):
@@ -19,11 +19,12 @@ SUBCOMMANDS = {
     "check": Subcommand(
         "check.check",
         "Will these load and bind, in every mode?",
-        (option("paths", nargs="+", metavar="PATH", help="a library, program, archive or object"),),
-        (*LOADER, *EVIDENCE, HIDDEN),
+        (option("paths", nargs="+", metavar="PATH", help="a library, program, archive, object or Swift module"),),
+        (*LOADER, *EVIDENCE, *SWIFT, HIDDEN),
         (
             "check libx10.so",
             "check libx10.so --hidden",
+            "check lib/x10_training_loop.swiftmodule -L lib",
             "check plugin.so --host ./editor",
             "check libx10.so --sysroot /usr/aarch64-linux-gnu --format json",
         ),
@@ -34,6 +35,25 @@ SUBCOMMANDS = {
         (option("path", metavar="PATH", help="a library or program"),),
         (*LOADER, *EVIDENCE),
         ("tree libx10.so", "tree ./app --library-path /opt/cuda/lib64"),
+    ),
+    "why": Subcommand(
+        "why.why",
+        "Where is this symbol, and who can see it?",
+        (
+            option("symbol", metavar="SYMBOL", help="mangled, demangled, versioned, or just qualified"),
+            option(
+                "paths", nargs="+", metavar="PATH", help="a library, program, archive or object, or a folder of them"
+            ),
+        ),
+        (*LOADER, *EVIDENCE),
+        ("why x10_set_seed lib", "why xla::Device::ordinal libx10.so", "why Device.trainingDevices /opt/swift/usr/lib"),
+    ),
+    "explain": Subcommand(
+        "explain.explain_file",
+        "What caused this error message, log or notebook?",
+        (option("path", metavar="FILE", help="a paste, a build log or a saved .ipynb; - for standard input"),),
+        (*LOADER, *EVIDENCE, *SWIFT),
+        ("explain error.txt", "explain colab.ipynb -I lib -L lib", "explain - --host ./app <lldb.log"),
     ),
     "rules": Subcommand(
         "rules.rules",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from linkdiag.causes.engine import diagnose, review
 from linkdiag.causes.scene import Scene
-from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, open_binary, running, strings
+from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, open_subject, running, strings
 from linkdiag.evidence.inventory import hidden_groups, inventory
 from linkdiag.evidence.rings import Hints
 from linkdiag.formats.identify import Binary
@@ -22,22 +22,39 @@ def check(
     library_path: Paths | None = None,
     sysroot: Path | None = None,
     link_dirs: Paths = (),
+    include_dirs: Paths = (),
+    link: Paths = (),
     search: Paths = (),
     hidden: bool = False,
 ) -> Report:
-    """Say whether libraries, programs, archives and objects load and bind, and if not, why. Nothing is run.
+    """Say whether libraries, programs, archives, objects and Swift modules load and bind, and if not, why.
 
-    The keywords are the options of `linkdiag check`; `link_dirs` is `-L`.
+    The keywords are the options of `linkdiag check`; `link_dirs`, `include_dirs` and `link` are -L, -I and -l.
     """
     with running():
         machine = machine_for(host, preload, library_path, sysroot)
-        subjects = dict(open_binary(machine.files, name) for name in strings(*paths))
+        subjects = dict(open_subject(machine.files, name) for name in strings(*paths))
         if not subjects:
             raise UsageError("nothing to check: give the path of a library")
-        hints = hints_for(machine.files, subjects, link_dirs, search)
-        results = [_check_file(machine, path, file, hints, hidden=hidden) for path, file in subjects.items()]
+        hints = hints_for(machine.files, subjects, link_dirs, search, include_dirs)
+        results = [
+            _check_file(machine, path, file, hints, hidden=hidden)
+            if file
+            else _check_module(machine, path, hints, link)
+            for path, file in subjects.items()
+        ]
         findings = distinct(finding for _, found in results for finding in found)
-        return Report("check", findings, files=tuple(summary for summary, _ in results))
+        return Report(
+            "check",
+            findings,
+            files=tuple(summary._replace(ok=Report("check", tuple(found)).ok) for summary, found in results),
+        )
+
+
+def _check_module(machine: Machine, path: str, hints: Hints, link: Paths) -> tuple[FileSummary, list[Finding]]:
+    from linkdiag.commands.check_module import check_module  # most checks involve no Swift
+
+    return check_module(machine, path, hints, strings(link))
 
 
 def _check_file(
@@ -52,7 +69,6 @@ def _check_file(
         summary = summary._replace(hidden=hidden_groups(scene.survey, file) if hidden else None)
     program = outcome.process.program
     return summary._replace(
-        ok=all(finding.severity != "error" for finding in findings),
         host=program.path if program and program.path != path else None,
         assumed=len(outcome.assumed),
     ), findings

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeAlias
 
+from linkdiag.evidence.definitions import Holder
 from linkdiag.evidence.rings import Hints
+from linkdiag.filesystem.binaries import MODULE_SUFFIXES, candidates_below
 from linkdiag.filesystem.view import FileSystem
+from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary, Unusable, named_like_library
+from linkdiag.formats.linker_script import LinkerScript
 from linkdiag.formats.source import DamagedError
 from linkdiag.loader.context import Machine
+from linkdiag.loader.link_inputs import script_inputs
 from linkdiag.loader.process import Environment
 from linkdiag.loader.runtime import runtime_of
 from linkdiag.model.errors import Error, InputError, UsageError
@@ -95,8 +100,11 @@ def _host(files: FileSystem, name: str) -> tuple[str, ElfFile]:
     return path, file
 
 
-def hints_for(files: FileSystem, paths: Iterable[str], link_dirs: Paths, search: Paths) -> Hints:
-    return Hints(folders(files, link_dirs, "-L"), folders(files, search, "--search"), tuple(paths))
+def hints_for(
+    files: FileSystem, paths: Iterable[str], link_dirs: Paths, search: Paths, include_dirs: Paths = ()
+) -> Hints:
+    given = (folders(files, link_dirs, "-L"), folders(files, search, "--search"))
+    return Hints(*given, tuple(paths), folders(files, include_dirs, "-I"))
 
 
 def folders(files: FileSystem, given: Paths, option: str) -> tuple[str, ...]:
@@ -130,3 +138,40 @@ def open_binary(files: FileSystem, name: str) -> tuple[str, Binary]:
         if file.kind != "damaged" and not named_like_library(os.path.basename(path)):
             raise InputError(name, f"not a library, program, archive or object: it is {file.description}")
     return path, file
+
+
+def open_subject(files: FileSystem, name: str) -> tuple[str, Binary | None]:
+    """None stands for a Swift module, which may be a folder."""
+    if name.rstrip("/").endswith(MODULE_SUFFIXES):
+        return open_given(files, name)[0], None
+    return open_binary(files, name)
+
+
+def holders_in(files: FileSystem, names: Sequence[str]) -> list[tuple[str, Holder]]:
+    """The files that can define symbols, among paths and below folders, each once."""
+    found: dict[Holder, str] = {}
+    for name in names:
+        root = files.given(name)
+        if name and files.is_folder(root):
+            paths = sorted(candidates_below(files, root), key=os.path.islink)
+        else:
+            paths = [_sound(name, *open_binary(files, name))]
+        for path in paths:
+            script = files.find(path)
+            for entry in script_inputs(files, path, script) if isinstance(script, LinkerScript) else [path]:
+                if isinstance(file := files.find(entry), ElfFile | Archive):
+                    found.setdefault(file, entry)
+    if not found:
+        raise InputError(", ".join(names), "there is no library, program, archive or object here")
+    return [(path, file) for file, path in found.items()]
+
+
+def _sound(name: str, path: str, file: Binary) -> str:
+    try:
+        if isinstance(file, Unusable):
+            raise DamagedError(file.description)
+        if isinstance(file, Archive) or (isinstance(file, ElfFile) and file.kind in ("library", "program")):
+            file.validate()
+    except DamagedError as error:
+        raise InputError(name, f"its symbols cannot be read: it is {error}") from None
+    return path

@@ -73,7 +73,7 @@ def definitions_in(seen: Sighting, query: Query, runtime: Runtime, *, with_local
     if isinstance(file, Archive):
         for member, symbol in query.of_archive(file):
             content = file.object_of(member)
-            if content is None or content.target == runtime.target:
+            if content is None or content.target == runtime.target or ring == Ring.LOADED:
                 yield Definition(symbol, path, file, ring, "static", member)
     elif file.kind == "object":
         symbols = query.of_table(file.symbol_table) if file.symbol_table else []

@@ -33,6 +33,7 @@ class Hints(NamedTuple):
     link_dirs: tuple[str, ...] = ()
     search: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()  # everything that the command was given
+    include_dirs: tuple[str, ...] = ()
 
 
 class Rings:
@@ -64,7 +65,7 @@ class Rings:
         if ring == Ring.NEIGHBOURS:
             yield from self._neighbours()
         elif ring == Ring.REQUESTED:
-            yield from self._hints.link_dirs
+            yield from (*self._hints.link_dirs, *self._hints.include_dirs)
             for folder in self._hints.search:
                 yield from walk(self._files, folder)
         elif ring == Ring.ENVIRONMENT:
@@ -86,11 +87,14 @@ class Rings:
         yield from (place.path for place in process.search.library_path())
 
     def _environment(self) -> Iterator[str]:
-        homes = dict.fromkeys(os.path.dirname(path) for path in self._concerned())
+        homes = dict.fromkeys(
+            path if self._files.is_folder(path) else os.path.dirname(path) for path in self._concerned()
+        )
         for home in homes:
             if not self.is_system(home):
                 yield from walk(self._files, home, depth=2, most=_MOST_NEARBY_ENTRIES)
         roots = [root for home in homes for root in self._installation_of(home)]
+        roots += [root for folder in self._hints.link_dirs for root in self._toolchain_of(folder)]
         if not self._files.sysroot:
             roots += self._installations_on_path()
         for root in dict.fromkeys(roots):
@@ -103,17 +107,20 @@ class Rings:
             yield packages[0]
             if packages[1] and self._files.is_folder(f"{packages[1]}/conda-meta"):
                 yield f"{packages[1]}/lib"
-        elif swift := re.match(r"(.*/lib)/swift(_static)?(/|$)", folder):
-            yield from (f"{swift[1]}/swift", f"{swift[1]}/swift_static")
+        elif swift := self._toolchain_of(folder):
+            yield from swift
         elif (prefix := re.match(r"(.*)/(lib|lib64|bin|libexec)(/|$)", folder)) and not self.is_system(folder):
             yield from (f"{prefix[1]}/lib", f"{prefix[1]}/lib64")
 
-    def _installations_on_path(self) -> Iterator[str]:
-        from shutil import which
+    def _toolchain_of(self, folder: str) -> list[str]:
+        swift = re.match(r"(.*/lib)/swift(_static)?(/|$)", folder)
+        return [f"{swift[1]}/swift", f"{swift[1]}/swift_static"] if swift else []
 
-        if swiftc := which("swiftc"):
-            prefix = os.path.dirname(os.path.dirname(os.path.realpath(swiftc)))
-            yield from self._installation_of(f"{prefix}/lib/swift")
+    def _installations_on_path(self) -> Iterator[str]:
+        from linkdiag.loader.swift_toolchain import toolchain_on_path
+
+        if toolchain := toolchain_on_path(self._files):
+            yield from (*toolchain.runtime_folders, *toolchain.static_folders)
         program = self._process.program
         if program and self._files.real(program.path) == os.path.realpath(sys.executable):
             for entry in sys.path:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from linkdiag.evidence.definitions import Definition, Holder, Query, Sighting, definitions_in
+from linkdiag.evidence.reach import reach
 from linkdiag.evidence.rings import Hints, Ring, Rings
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
@@ -17,9 +18,11 @@ from linkdiag.formats.source import DamagedError
 from linkdiag.formats.strings import NamePool
 from linkdiag.loader.link_inputs import script_inputs
 from linkdiag.loader.process import Process
+from linkdiag.model.needs import SymbolNeed
 from linkdiag.names import near
 from linkdiag.names.demangle import demangle
 from linkdiag.names.near import Kind
+from linkdiag.names.query import Spelling
 
 # Further out, local symbols and near misses are coincidences more often than causes.
 NEAR = (Ring.LOADED, Ring.NEIGHBOURS, Ring.REQUESTED)
@@ -93,20 +96,49 @@ class Survey:
         if name not in known:
             fresh = [other for other in dict.fromkeys((name, *self._expected)) if other not in known]
             demangle(fresh)  # in one batch
-            traces = {other: near.fragments(other) for other in fresh}
+            spelled = {other: spelling for other in fresh if not (spelling := Spelling(other)).is_raw}
+            traces = {other: spelled[other].fragments if other in spelled else near.fragments(other) for other in fresh}
             candidates: dict[str, list[Definition]] = {}
             fragments = {fragment for found in traces.values() for fragment in found}
             for definition in self.select(Query(fragments=fragments), ring) if fragments else ():
                 candidates.setdefault(definition.symbol.name, []).append(definition)
             pool = NamePool(candidates)
             for other in fresh:
-                misses = near.near_misses(other, pool.containing(traces[other]))
+                likely = pool.containing(traces[other])
+                misses = spelled[other].near_misses(likely) if other in spelled else near.near_misses(other, likely)
                 known[other] = [(miss.kind, definition) for miss in misses for definition in candidates[miss.name]]
         return known[name]
 
-    def select(self, query: Query, ring: Ring) -> list[Definition]:
+    def resolve(self, spellings: Iterable[Spelling]) -> dict[Spelling, list[str]]:
+        """The symbols that each spelling denotes in the nearest ring that has any."""
+        resolved = {spelling: [spelling.name] if spelling.is_raw else [] for spelling in spellings}
+        for ring in Ring:
+            pending = [spelling for spelling, names in resolved.items() if not names]
+            fragments = {fragment for spelling in pending for fragment in spelling.fragments}
+            if not fragments:
+                break
+            pool = NamePool({each.symbol.name for each in self.select(Query(fragments=fragments), ring)})
+            resolved.update((spelling, spelling.matching(pool.containing(spelling.fragments))) for spelling in pending)
+        return resolved
+
+    def unmet_lookups(self, needs: Sequence[SymbolNeed]) -> list[SymbolNeed]:
+        """The lookups, under their mangled names, that nothing loaded would answer. A linker's always failed."""
+        spellings = {need: Spelling(need.name) for need in needs}
+        resolved = self.resolve(each for each in spellings.values() if not each.is_from_earlier_cell)
+        named = [need._replace(name=next(iter(resolved.get(each, ())), each.name)) for need, each in spellings.items()]
+        self.expect([need.name for need in named])
+        return [need for need in dict.fromkeys(named) if need.mode == "compiled" or not self._answers(need)]
+
+    def _answers(self, need: SymbolNeed) -> bool:
+        verdicts, _ = reach(self.definitions(need.name, Ring.LOADED), need.version)
+        return bool(verdicts._asdict()[need.mode or "dlopen"] == "ok")
+
+    def select(self, query: Query, ring: Ring, only: str = "") -> list[Definition]:
+        """`only` limits the search to the files whose names start so."""
         found: list[Definition] = []
         for seen in self.sightings(ring):
+            if only and not os.path.basename(seen.path).startswith(only):
+                continue
             try:
                 held = list(definitions_in(seen, query, self.process.runtime, with_locals=ring in NEAR))
             except DamagedError:  # one damaged neighbour must not end the search

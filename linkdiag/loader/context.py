@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from linkdiag.filesystem.view import FileSystem
@@ -52,6 +54,12 @@ class Machine:
             self._default = self._shared(found)
         return self._default
 
+    @cached_property
+    def runtime(self) -> Runtime:
+        """The host's."""
+        runtime = runtime_of(self.files, self.host[1]) if self.host else None
+        return self._shared(runtime) if runtime else self.default_runtime
+
     def runtime_for(self, path: str, file: Binary) -> Runtime:
         """The default, except for a file in the folders of a second C library, such as /usr/lib32."""
         default = self.default_runtime
@@ -71,11 +79,28 @@ class Machine:
                     return self._shared(other)
         return default
 
-    def start(self, program: tuple[str, ElfFile] | None = None) -> Process:
+    def start(self, program: tuple[str, ElfFile] | None = None, environment: Environment | None = None) -> Process:
         """A process of that program, else of the host, else of a bare C program."""
         program = program or self.host
         runtime = runtime_of(self.files, program[1]) if program else None
-        return Process(self._shared(runtime) if runtime else self.default_runtime, self.environment, program)
+        return Process(
+            self._shared(runtime) if runtime else self.default_runtime, environment or self.environment, program
+        )
+
+    def with_all(self, files: Iterable[tuple[str, Binary]]) -> Process:
+        """A process that has loaded every library among the files. The first program among them is its host."""
+        sound = [(path, file) for path, file in files if isinstance(file, ElfFile)]
+        programs = [(path, file) for path, file in sound if self._can_start(path, file)]
+        process = self.start(self.host or next(iter(programs), None))
+        for path, _ in sound:
+            process.dlopen(path, into_global_scope=True)
+        return process
+
+    def _can_start(self, path: str, file: ElfFile) -> bool:
+        try:
+            return file.kind == "program" and bool(file.interpreter) and not self._why_it_cannot_start(path, file)
+        except DamagedError:
+            return False
 
     def judge(self, path: str, file: Binary) -> Outcome:
         if not is_for_the_loader(path, file):

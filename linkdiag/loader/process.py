@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import re
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 from linkdiag.formats.elf.file import ElfFile
@@ -66,7 +67,7 @@ class Process:
             library.at_startup = True
 
     def dlopen(self, name: str, *, into_global_scope: bool = False) -> Load:
-        """Open a library by path or by name. After a failure it stays in the model, as evidence, until `undo`."""
+        """Open a library by path or by name. After a failure it stays in the model, as evidence."""
         load = Load()
         found = self._request(name, self.program, load, "given")
         if isinstance(found, LibraryNeed):
@@ -81,9 +82,11 @@ class Process:
             self.global_scope += [library for library in load.group if library not in self.global_scope]
         return load
 
-    def undo(self, load: Load) -> None:
-        self.loaded = [library for library in self.loaded if library not in load.new]
-        self.global_scope = [library for library in self.global_scope if library not in load.new]
+    def fork(self) -> Process:
+        """A copy in which to try a load that may fail."""
+        twin = copy(self)
+        twin.loaded, twin.global_scope = list(self.loaded), list(self.global_scope)
+        return twin
 
     def scope_of(self, library: Loaded) -> list[Loaded]:
         """Where a file's imports are sought, in order."""

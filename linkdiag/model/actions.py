@@ -33,6 +33,7 @@ class MakeShared(NamedTuple):
     name: str
     driver: str
     arguments: tuple[str, ...]
+    into: str | None = None  # a folder where it is found by its name, so that nothing need load it first
 
 
 class RaiseStaticTls(NamedTuple):

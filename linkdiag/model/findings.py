@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, get_args
 
 from linkdiag.model.fixes import Fix
@@ -66,3 +66,8 @@ def distinct(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     for finding in findings:
         unique.setdefault((finding.code, finding.file, finding.message, finding.symbols), finding)
     return tuple(sorted(unique.values(), key=lambda finding: get_args(Severity).index(finding.severity)))
+
+
+def noted(finding: Finding, *facts: Evidence) -> Finding:
+    """The finding with these facts in front of its own."""
+    return replace(finding, evidence=(*facts, *finding.evidence))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from linkdiag.model.actions import Action
-from linkdiag.model.cells import python_cell
+from linkdiag.model.actions import Action, MakeShared, Preload
+from linkdiag.model.cells import python_cell, swift_cell
 from linkdiag.model.shell import script
 
 
@@ -43,3 +43,20 @@ def workaround(text: str, action: Action, *, exportable: bool = True, restart: b
     cell = python_cell(action)
     shell = steps.exported() if steps and exportable else None
     return Fix("workaround", text, shell, cell, restart or cell is None, _action=action)
+
+
+def for_swift_repl(fix: Fix) -> Fix:
+    """`swift repl` empties its process's environment, so only new files and cells reach it."""
+    action = fix._action
+    if action is None:
+        return fix
+    cell = swift_cell(action)
+    if isinstance(action, MakeShared) and action.into:
+        return replace(fix, cell=cell, restart=False)
+    if isinstance(action, Preload):
+        text = f"load it into the session before its first use: `:process load {action.library}` in `swift repl`"
+    elif isinstance(action, MakeShared):
+        text = fix.text.partition(", for the one command")[0]
+    else:
+        text = f"{fix.text} (a Jupyter kernel passes its environment on; `swift repl` does not)"
+    return replace(fix, text=text, shell=None, cell=cell, restart=cell is None)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, get_args
 
 Mode = Literal["compiled", "dlopen", "jit", "repl"]
 Verdict = Literal["ok", "fails", "unknown"]
@@ -13,6 +14,9 @@ class Modes(NamedTuple):
     dlopen: Verdict
     jit: Verdict
     repl: Verdict
+
+    def but(self, verdicts: Mapping[Mode, Verdict]) -> Modes:
+        return Modes(*(verdicts.get(mode, old) for mode, old in zip(get_args(Mode), self, strict=True)))
 
 
 ALL_OK = Modes("ok", "ok", "ok", "ok")

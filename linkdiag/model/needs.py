@@ -4,8 +4,20 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, TypeAlias
 
+from linkdiag.model.modes import Mode
+
 FoundBy = Literal[
-    "given", "preload", "path", "rpath", "library-path", "runpath", "cache", "default", "host", "interpreter"
+    "given",
+    "preload",
+    "path",
+    "rpath",
+    "library-path",
+    "runpath",
+    "cache",
+    "default",
+    "host",
+    "interpreter",
+    "autolink",
 ]
 Obstacle = Literal["platform", "damaged", "unreadable", "no-dlopen", "exec-stack", "static-tls"]
 
@@ -20,6 +32,7 @@ FOUND_BY_WORDS: dict[FoundBy, str] = {
     "default": "the system's folders",
     "host": "the host, which had loaded it",
     "interpreter": "the program's header, as its loader",
+    "autolink": "the Swift runtime's folders and -L",
 }
 
 
@@ -45,6 +58,7 @@ class LibraryNeed(NamedTuple):
     searched: tuple[Place, ...] = ()
     refusals: tuple[Refusal, ...] = ()
     ignorable: bool = False  # the loader prints a warning and goes on without it
+    autolink: bool = False  # `file` is a Swift module, and this is the library that its link name stands for
 
 
 class VersionNeed(NamedTuple):
@@ -56,11 +70,13 @@ class VersionNeed(NamedTuple):
 
 
 class SymbolNeed(NamedTuple):
-    name: str
+    name: str  # mangled, or as a message spelled it when no file has it
     file: str | None  # the binary that imports it; None when it was looked up by name
     version: str | None = None
     library: str | None = None  # where the version says that it should come from
     lazy: bool = False  # under lazy binding the load succeeds, and the first call dies
+    mode: Mode | None = None  # the one in which a lookup or a link failed; None asks about them all
+    origin: str | None = None  # "cell 2"
 
 
 Need: TypeAlias = LibraryNeed | VersionNeed | SymbolNeed

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from linkdiag.model.findings import Finding
-from linkdiag.model.sections import FileSummary, Rule, TreeEntry
+from linkdiag.model.sections import Check, FileSummary, Rule, SymbolReport, TreeEntry
 
 SCHEMA_VERSION = 1
-_SECTIONS = ("files", "libraries", "rules")
+_SECTIONS = ("files", "libraries", "symbols", "checks", "rules")
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,6 +20,8 @@ class Report:
     findings: tuple[Finding, ...] = ()
     files: tuple[FileSummary, ...] | None = None
     libraries: tuple[TreeEntry, ...] | None = None
+    symbols: tuple[SymbolReport, ...] | None = None
+    checks: tuple[Check, ...] | None = None
     rules: tuple[Rule, ...] | None = None
 
     @property

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from linkdiag.model.findings import SymbolName
+from linkdiag.model.modes import Modes
 from linkdiag.model.needs import FoundBy
 
 
@@ -27,11 +28,14 @@ class FileSummary(NamedTuple):
     stripped: bool = False
     host: str | None = None
     assumed: int = 0  # symbols left to a Python that is not installed
+    loads: tuple[str, ...] | None = None  # for a Swift module: what importing it brings into a REPL
     hidden: tuple[HiddenGroup, ...] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         fields = self._asdict()
-        hidden = fields.pop("hidden")
+        loads, hidden = fields.pop("loads"), fields.pop("hidden")
+        if loads is not None:
+            fields["loads"] = list(loads)
         return fields if hidden is None else {**fields, "hidden": [group.to_dict() for group in hidden]}
 
 
@@ -45,6 +49,51 @@ class TreeEntry(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         return {**self._asdict(), "needs": list(self.needs)}
+
+
+class Sighted(NamedTuple):
+    """One definition of a symbol."""
+
+    file: str
+    member: str | None
+    reach: str  # "exported", "local", or "static": in an archive or an object
+    kind: str
+    binding: str
+    visibility: str
+    version: str | None
+    default_version: bool
+
+
+class SymbolReport(NamedTuple):
+    name: str
+    demangled: str
+    definitions: tuple[Sighted, ...]
+    modes: Modes
+    reasons: tuple[str, ...]  # one for each mode
+    needed_by: tuple[str, ...] = ()
+    near_misses: tuple[tuple[SymbolName, str], ...] = ()  # each with its file
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self._asdict(),
+            "definitions": [definition._asdict() for definition in self.definitions],
+            "modes": self.modes._asdict(),
+            "reasons": dict(zip(Modes._fields, self.reasons, strict=True)),
+            "needed_by": list(self.needed_by),
+            "near_misses": [{**name._asdict(), "file": file} for name, file in self.near_misses],
+        }
+
+
+class Check(NamedTuple):
+    """One thing that `doctor` tried. `ok` is None when it could not be tried."""
+
+    subject: str
+    question: str
+    ok: bool | None
+    detail: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict()
 
 
 class Rule(NamedTuple):

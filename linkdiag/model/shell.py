@@ -53,9 +53,16 @@ def _preload(library: str) -> Script | None:
     return Script((), (_prepend("LD_LIBRARY_PATH", quote(folder)), _prepend("LD_PRELOAD", quote(name))))
 
 
+def link_command(action: MakeShared, quoted_output: str) -> str:
+    return f"{quote(action.driver)} -o {quoted_output} {join(action.arguments)}"
+
+
 def _make_shared(action: MakeShared) -> Script:
+    if action.into:
+        target = quote(os.path.join(action.into, action.name))
+        return Script((f"[ ! -e {target} ]", link_command(action, target)), ())
     output = f'"$fix"/{quote(action.name)}'
-    link = f"{quote(action.driver)} -o {output} {join(action.arguments)}"
+    link = link_command(action, output)
     if " " not in os.getcwd():
         return Script((_NEW_FOLDER, link), (_prepend("LD_PRELOAD", output),))
     variables = (_prepend("LD_LIBRARY_PATH", '"$fix"'), _prepend("LD_PRELOAD", quote(action.name)))

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from linkdiag.model.findings import Evidence, SymbolName
-from linkdiag.model.sections import FileSummary
-from linkdiag.model.wording import clipped, count
+from linkdiag.model.sections import FileSummary, Sighted
+from linkdiag.model.wording import clipped, count, listing
 
 _MOST_SYMBOLS, _MOST_FACTS, _LONGEST_NAME = 6, 4, 200
+_UNREMARKABLE = ("untyped", "global", "local", "default")
 
 
 def cut(lines: Sequence[str], most: int, *, everything: bool) -> list[str]:
@@ -33,10 +35,27 @@ def evidence_rows(evidence: Iterable[Evidence], *, everything: bool) -> list[tup
     ]
 
 
+def definition_line(definition: Sighted) -> str:
+    place = f"{definition.file}({definition.member})" if definition.member else definition.file
+    traits = ["for the linker only" if definition.reach == "static" else definition.reach]
+    traits += [
+        trait for trait in (definition.kind, definition.binding, definition.visibility) if trait not in _UNREMARKABLE
+    ]
+    if definition.version:
+        traits.append(f"version {definition.version}" + ("" if definition.default_version else " (not the default)"))
+    return f"{place}: {', '.join(traits)}"
+
+
 def file_line(summary: FileSummary) -> str:
     """What follows a file's name."""
+    if summary.loads is not None:
+        loads = listing(map(os.path.basename, summary.loads)) or "no library"
+        unchecked = (
+            "; its use of the Swift runtime is not checked, as no toolchain was found" if summary.assumed else ""
+        )
+        return f"a Swift module, for which a REPL loads {loads}{unchecked}"
     if summary.exported is None:
-        return f"a {summary.kind}, which is never loaded" if summary.kind != "other" else ""
+        return f"a {summary.kind}, which is never loaded" if summary.kind in ("debug file", "core dump") else ""
     if summary.kind == "archive":
         return f"offers {count(summary.exported, 'symbol')} to the linker"
     line = f"exports {count(summary.exported, 'symbol')}"

@@ -4,28 +4,31 @@ from __future__ import annotations
 
 import os
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from linkdiag.model.findings import Finding
 from linkdiag.model.fixes import Fix
-from linkdiag.model.modes import Modes
+from linkdiag.model.modes import Modes, verdict
 from linkdiag.model.needs import FOUND_BY_WORDS
 from linkdiag.model.report import Report
-from linkdiag.model.sections import FileSummary, Rule, TreeEntry
+from linkdiag.model.sections import Check, FileSummary, Rule, SymbolReport, TreeEntry
 from linkdiag.model.wording import count
-from linkdiag.render.rows import evidence_rows, file_line, symbol_lines
+from linkdiag.render.rows import cut, definition_line, evidence_rows, file_line, symbol_lines
 from linkdiag.render.style import Style, printable, relative
 
 _MARKS = {"ok": "✓", "fails": "✗", "unknown": "?"}
 _LABEL_WIDTH = 16
-_MOST_HIDDEN = 40
+_MOST_HIDDEN, _MOST_SYMBOLS = 40, 5
 
 
 def as_text(report: Report, style: Style | None = None) -> str:
     page = _Page(style or Style())
     blocks = [
         page.tree(report.libraries or ()),
+        page.checks(report.checks or ()),
         *map(page.finding, report.findings),
+        *page.symbols(report.symbols or ()),
         page.files(report.files or ()),
         page.rules(report.rules or ()),
     ]
@@ -65,15 +68,38 @@ class _Page:
             yield from self._fix(fix)
 
     def _modes(self, modes: Modes) -> str:
-        return "   ".join(
-            f"{mode} {self._style.paint(_MARKS[verdict] if self._style.unicode else verdict, verdict)}"
-            for mode, verdict in modes._asdict().items()
-        )
+        return "   ".join(f"{mode} {self._mark(answer)}" for mode, answer in modes._asdict().items())
+
+    def _mark(self, answer: str) -> str:
+        return self._style.paint(_MARKS[answer] if self._style.unicode else answer, answer)
 
     def _fix(self, fix: Fix) -> Iterator[str]:
-        yield from self._row("now" if fix.kind == "workaround" else "repair", fix.text + (":" if fix.shell else ""))
+        pasted = fix.shell or (fix.cell if fix.cell and not fix.restart else None)
+        lead = "" if not pasted else ":" if fix.shell else "; as a cell:"
+        yield from self._row("now" if fix.kind == "workaround" else "repair", fix.text + lead)
         # Never folded or shortened: this is for pasting.
-        yield from (" " * (4 + _LABEL_WIDTH) + printable(line) for line in (fix.shell or "").split("\n") if line)
+        yield from (" " * (4 + _LABEL_WIDTH) + printable(line) for line in (pasted or "").split("\n") if line)
+
+    def symbols(self, symbols: Sequence[SymbolReport]) -> Iterator[Iterable[str]]:
+        shown = symbols if self._style.everything else symbols[:_MOST_SYMBOLS]
+        yield from map(self._symbol, shown)
+        if len(shown) < len(symbols):
+            yield [f"... and {count(len(symbols) - len(shown), 'more symbol')} (--all shows them)"]
+
+    def _symbol(self, symbol: SymbolReport) -> Iterator[str]:
+        everything = self._style.everything
+        yield self._style.paint(printable(symbol.demangled), "strong")
+        yield from self._row("mangled", *([symbol.name] if symbol.name != symbol.demangled else []))
+        yield from self._row(
+            "defined in",
+            *cut([*map(definition_line, symbol.definitions)] or ["none of these files"], 12, everything=everything),
+        )
+        yield from self._row("needed by", *cut(symbol.needed_by, 4, everything=everything))
+        misses = [f"{name.demangled} in {file}" for name, file in symbol.near_misses]
+        yield from self._row("near misses", *cut(misses, 4, everything=everything))
+        for (mode, answer), reason in zip(symbol.modes._asdict().items(), symbol.reasons, strict=True):
+            mark = _MARKS[answer] if self._style.unicode else answer
+            yield from self._row(f"{mode} {mark}", reason)
 
     def files(self, summaries: Sequence[FileSummary]) -> Iterator[str]:
         for summary in summaries:
@@ -112,6 +138,13 @@ class _Page:
         )
         remark = self._style.paint(printable(f"({route})"), "faint")
         return f"{printable(entry.name)} => {printable(relative(entry.path))}  {remark}"
+
+    def checks(self, checks: Sequence[Check]) -> Iterator[str]:
+        for subject, rows in groupby(checks, key=lambda check: check.subject):
+            yield self._style.paint(printable(subject), "strong")
+            for check in rows:
+                mark = self._mark("unknown" if check.ok is None else verdict(check.ok))
+                yield f"  {mark} {printable(check.question)}" + (f": {printable(check.detail)}" if check.detail else "")
 
     def rules(self, rules: Sequence[Rule]) -> Iterator[str]:
         width = max((len(rule.code) for rule in rules), default=0)

@@ -129,7 +129,7 @@ class SymbolTable:
         if self._searches <= _FEW_NAMES:
             ends = "\0" if self._is_dynamic else "\0@"
             offsets = {at for name in names for end in ends for at in self._strings.offsets_of(name, end)}
-            symbols = self._defined_at(offsets)
+            symbols = self._starting_at(offsets)
         else:
             last, earlier = self._index
             symbols = self.at([at for name in names if name in last for at in (*earlier.get(name, ()), last[name])])
@@ -138,19 +138,19 @@ class SymbolTable:
                 found.setdefault(symbol.name, []).append(symbol)
         return found
 
-    def containing(self, fragments: Iterable[str]) -> list[Symbol]:
-        """The definitions whose names contain one of the fragments."""
+    def containing(self, fragments: Iterable[str], *, defined: bool = True) -> list[Symbol]:
+        """The definitions, or else the imports, whose names contain one of the fragments."""
         offsets: set[int] = set()
         for fragment in fragments:
             for span in self._strings.offsets_around(fragment):
                 offsets.update(span)
-        return [symbol for symbol in self._defined_at(offsets) if symbol.kind != "marker"]
+        return [symbol for symbol in self._starting_at(offsets, defined=defined) if symbol.kind != "marker"]
 
-    def _defined_at(self, offsets: set[int]) -> list[Symbol]:
+    def _starting_at(self, offsets: set[int], *, defined: bool = True) -> list[Symbol]:
         if not offsets:
             return []
         positions = compress(range(len(self)), map(offsets.__contains__, self._offsets))
-        return self.at([position for position in positions if self._sections[position]])
+        return self.at([position for position in positions if bool(self._sections[position]) == defined])
 
     def _own(self, wanted: bytes) -> list[int]:
         """The positions of the definitions of one binding that come from the file's own code."""

@@ -1,0 +1,53 @@
+"""Fits a cause's finding to the circumstances in which its need arose."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from linkdiag.causes.phrases import named
+from linkdiag.causes.scene import Scene
+from linkdiag.model.findings import Evidence, Finding
+from linkdiag.model.fixes import advice, for_swift_repl
+from linkdiag.model.modes import ALL_OK, Modes
+from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed
+
+
+def in_context(finding: Finding, need: Need, scene: Scene) -> Finding:
+    if isinstance(need, LibraryNeed) and need.ignorable:
+        message = f"{finding.message}; the loader warns, and goes on without this preload"
+        finding = replace(finding, message=message, severity="warning", modes=ALL_OK)
+    elif scene.subject_is_program:
+        finding = replace(finding, modes=Modes("fails", "unknown", "unknown", "unknown"))
+    elif isinstance(need, SymbolNeed) and scene.subject_may_be_plugin and "--host" not in str(finding.fixes):
+        hint = advice(
+            "if this is a plugin, name the program that loads it with --host PROGRAM: it may supply the symbol"
+        )
+        finding = replace(finding, fixes=(*finding.fixes, hint))
+    if scene.doubtful and finding.confidence == "high":
+        finding = replace(finding, confidence="medium")
+    if scene.verdicts:
+        finding = replace(finding, modes=finding.modes.but(scene.verdicts))
+    if scene.symptoms:
+        finding = _with_symptoms(finding, scene)
+    if scene.session and scene.session.mode == "repl":
+        finding = replace(finding, fixes=tuple(map(for_swift_repl, finding.fixes)))
+    return for_this_machine(finding, scene)
+
+
+def _with_symptoms(finding: Finding, scene: Scene) -> Finding:
+    """The user will look for the symbol in their error, although the cause lies behind it."""
+    seen = named(need.name for need in scene.symptoms)
+    origins = dict.fromkeys(need.origin for need in scene.symptoms if need.origin)
+    evidence = [Evidence("failed in", origin) for origin in origins]
+    if finding.file and ".so" in finding.file and scene.session:
+        evidence.append(Evidence("in silence:", "the import tried to load its library, failed, and said nothing"))
+    return replace(
+        finding, symbols=tuple(dict.fromkeys((*finding.symbols, *seen))), evidence=(*evidence, *finding.evidence)
+    )
+
+
+def for_this_machine(finding: Finding, scene: Scene) -> Finding:
+    """A sysroot's files run somewhere else, where this machine's paths mean nothing."""
+    if not scene.files.sysroot:
+        return finding
+    return replace(finding, fixes=tuple(replace(fix, shell=None, cell=None, _action=None) for fix in finding.fixes))

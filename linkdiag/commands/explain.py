@@ -1,0 +1,134 @@
+"""What caused this error message, log or notebook?"""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from linkdiag.causes.engine import diagnose
+from linkdiag.causes.hearsay import hearsay
+from linkdiag.causes.not_linkage import not_linkage
+from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, running, strings
+from linkdiag.commands.reenact import Reenactment
+from linkdiag.messages.complaint import Complaint, Transcript
+from linkdiag.messages.transcript import read_bytes, read_exception, read_text
+from linkdiag.model.errors import InputError, UsageError
+from linkdiag.model.findings import Evidence, Finding, distinct, noted
+from linkdiag.model.report import Report
+
+_LARGEST_TEXT = 1 << 30
+_FILE_SUFFIXES = (".ipynb", ".txt", ".log")
+
+
+def explain(
+    error: Path | BaseException,
+    *,
+    host: Path | None = None,
+    preload: Paths | None = None,
+    library_path: Paths | None = None,
+    sysroot: Path | None = None,
+    link_dirs: Paths = (),
+    include_dirs: Paths = (),
+    link: Paths = (),
+    search: Paths = (),
+) -> Report:
+    """Find each linkage error in a text, a file (a log or a saved notebook) or an exception, and name its cause.
+
+    A string is taken for a path when it names a file. `link_dirs`, `include_dirs` and `link` are -L, -I and -l.
+    """
+    with running():
+        transcript, path = _read(error)
+        machine = machine_for(host, preload, library_path, sysroot)
+        hints = hints_for(machine.files, (), link_dirs, search, include_dirs)
+        homes = [os.getcwd(), *([os.path.dirname(os.path.abspath(path))] if path else [])]
+        reenactment = Reenactment(machine, transcript, hints, strings(link), homes)
+        findings = [finding for alike in _grouped(transcript.complaints) for finding in _explain(alike, reenactment)]
+        return Report("explain", distinct(findings) or (not_linkage(transcript.other_error),))
+
+
+def explain_file(path: str, **options: Any) -> Report:
+    """On the command line the operand is always a path, or - for standard input."""
+    return explain(_File(path), **options)
+
+
+class _File(os.PathLike[str]):
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def __fspath__(self) -> str:
+        return self._path
+
+
+def _read(error: object) -> tuple[Transcript, str | None]:
+    if isinstance(error, BaseException):
+        return read_exception(error), None
+    if isinstance(error, bytes):
+        return read_bytes(error, "the text"), None
+    if isinstance(error, str) and not _names_a_file(error):
+        return read_text(error), None
+    if not isinstance(error, str | os.PathLike):
+        raise UsageError(f"explain takes a text, a path or an exception, and got {type(error).__name__}")
+    path = os.fsdecode(error)
+    if path == "-":
+        if sys.stdin is None:
+            raise InputError("standard input", "it is closed")
+        return read_bytes(_limited(sys.stdin.buffer, "standard input"), "standard input"), None
+    try:
+        # Opening a FIFO would wait for ever if nothing writes to it; `<(command)` has its writer already.
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            if stat.S_ISCHR(os.fstat(file.fileno()).st_mode) and not file.isatty():
+                raise InputError(path, "this is a device, not a text")
+            os.set_blocking(file.fileno(), True)
+            return read_bytes(_limited(file, path), path), path
+    except OSError as failure:
+        raise InputError(path, (failure.strerror or "cannot be read").lower()) from None
+
+
+def _names_a_file(text: str) -> bool:
+    return "\n" not in text and (os.path.exists(text) or (text.endswith(_FILE_SUFFIXES) and " " not in text))
+
+
+def _limited(file: Any, name: str) -> bytes:
+    pieces: list[bytes] = []
+    while piece := file.read(1 << 24):
+        pieces.append(piece)
+        if len(pieces) << 24 > _LARGEST_TEXT:
+            raise InputError(name, "it is larger than 1 GiB; cut it down to the part with the error")
+    return b"".join(pieces)
+
+
+def _grouped(complaints: Sequence[Complaint]) -> list[list[Complaint]]:
+    """Symbols that one tool missed for one file are diagnosed together, since they mostly share a cause."""
+    groups: dict[object, list[Complaint]] = {}
+    for each in complaints:
+        together = each.kind == "symbol" or (each.kind == "foreign" and "ymbol" in each.text)
+        key = (each.kind, each.tool, None if each.tool == "linker" else each.file, bool(each.name))
+        groups.setdefault(key if together else each, []).append(each)
+    return list(groups.values())
+
+
+def _explain(complaints: Sequence[Complaint], reenactment: Reenactment) -> list[Finding]:
+    first = complaints[0]
+    findings = [finding for scene in reenactment.scenes(complaints) for finding in diagnose(scene)]
+    at_hand = reenactment.knows_the_place(first)
+    if not at_hand:
+        # Without the files, to find nothing proves nothing, and a guess from the name alone is a guess.
+        findings = [finding for finding in findings if finding.confidence != "low" and _has_proof(finding)]
+    explained = {text for finding in findings for symbol in finding.symbols for text in symbol}
+    if not findings:
+        return [hearsay(complaints, files_are_here=at_hand)]
+    if not at_hand and first.kind == "symbol" and len(explained) < len(complaints):
+        findings.append(hearsay([each for each in complaints if each.name not in explained], files_are_here=False))
+    origin = [Evidence("failed in", first.origin)] if first.origin else []
+    return [
+        noted(finding, *origin) if all(fact.label != "failed in" for fact in finding.evidence) else finding
+        for finding in findings
+    ]
+
+
+def _has_proof(finding: Finding) -> bool:
+    from_the_name_alone = finding.code == "never-emitted" and finding.confidence == "high"
+    return finding.code != "undefined" and (from_the_name_alone or any(fact.file for fact in finding.evidence))

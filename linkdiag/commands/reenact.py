@@ -1,0 +1,187 @@
+"""Sets the scene of an error message again, from the files on this machine."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from linkdiag.causes.hearsay import MODE_OF_TOOL
+from linkdiag.causes.scene import Scene
+from linkdiag.commands.swift_scenes import SwiftScenes
+from linkdiag.evidence.rings import Hints, walk
+from linkdiag.filesystem.binaries import candidates_below
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.loader.context import Machine, Outcome
+from linkdiag.loader.process import Process
+from linkdiag.messages.complaint import Complaint, Transcript
+from linkdiag.model.needs import LibraryNeed, Need, Obstacle, Place, Refusal, SymbolNeed, VersionNeed
+from linkdiag.names.query import Spelling
+
+_MOST_SUSPECTS = 60
+# A process can run out of these where a fresh one does not, so the message is believed over the model.
+_BELIEVED: dict[str, tuple[Obstacle, str]] = {
+    "static-tls": ("static-tls", "in need of static TLS, which earlier libraries in that process had used up"),
+    "exec-stack": ("exec-stack", "in need of an executable stack"),
+}
+
+
+class Reenactment:
+    def __init__(
+        self, machine: Machine, transcript: Transcript, hints: Hints, link: Sequence[str], homes: Sequence[str]
+    ) -> None:
+        """`homes` are the folders from which a relative path in the text may start."""
+        self._machine, self._files, self._transcript = machine, machine.files, transcript
+        self._homes, self._hints = homes, hints
+        self._link = (*link, *transcript.link_names)
+        self._paths = list(dict.fromkeys(filter(None, map(self._here, transcript.paths))))
+        self._hints = hints._replace(
+            link_dirs=hints.link_dirs or tuple(filter(None, map(self._here, transcript.link_dirs))),
+            include_dirs=hints.include_dirs or tuple(filter(None, map(self._here, transcript.include_dirs))),
+            paths=tuple(path for path in self._paths if not path.endswith(".py")),
+        )
+        self._outcomes: dict[str, Outcome] = {}
+        self._swift: SwiftScenes | None = None
+
+    def knows_the_place(self, complaint: Complaint) -> bool:
+        """Whether the files concerned are at hand, so that finding nothing in them means something."""
+        if complaint.tool == "loader" and complaint.file:
+            return self._here(complaint.file) is not None
+        hints = self._hints
+        return bool(hints.link_dirs or hints.include_dirs or hints.search or self._paths or self._machine.host)
+
+    def scenes(self, complaints: Sequence[Complaint]) -> list[Scene]:
+        """`complaints` are alike but for their names. No scene means that the files do not fail so."""
+        first = complaints[0]
+        if first.kind == "module":
+            return self._swift_scenes().of_import(first.name)
+        if first.kind == "foreign" or not first.name:
+            return []
+        if first.kind == "symbol" and (first.tool != "loader" or first.file is None):
+            return self._lookups(complaints)
+        if first.tool == "linker":
+            searched = tuple(Place(folder, "given") for folder in self._hints.link_dirs)
+            return [Scene(self._machine.start(), [LibraryNeed(first.name, None, searched)], self._hints)]
+        return self._loads(complaints)
+
+    def _here(self, printed: str) -> str | None:
+        """The file that a message names. One that was copied here from elsewhere is found through -L or --search."""
+        files, name = self._files, os.path.basename(printed)
+        paths = [printed] if printed.startswith("/") else [os.path.join(home, printed) for home in self._homes]
+        if "." in name.strip("."):
+            below = (folder for root in self._hints.search for folder in walk(files, root))
+            paths += [os.path.join(folder, name) for folder in (*self._hints.link_dirs, *below)]
+        elif "/" not in printed:
+            paths += [os.path.join(folder, name) for folder in os.get_exec_path()]
+        return next((path for path in map(files.given, paths) if files.exists(path)), None) if printed else None
+
+    def _swift_scenes(self) -> SwiftScenes:
+        self._swift = self._swift or SwiftScenes(self._machine, self._hints, self._link)
+        return self._swift
+
+    def _lookups(self, complaints: Sequence[Complaint]) -> list[Scene]:
+        """Symbols that a debugger, a JIT, dlsym or a linker sought by name."""
+        first, mode = complaints[0], MODE_OF_TOOL[complaints[0].tool]
+        requester = self._here(first.file) if first.file else None
+        needs = [SymbolNeed(each.name, requester, each.version, mode=mode, origin=each.origin) for each in complaints]
+        in_swift = self._transcript.language == "swift" or any(
+            Spelling(each.name).language == "swift" for each in needs
+        )
+        if in_swift and mode in ("repl", "jit"):
+            return self._swift_scenes().of_lookups(needs, self._transcript.imports)
+        hints = self._hints._replace(paths=(*self._hints.paths, *filter(None, [requester])) or tuple(self._homes))
+        if mode == "compiled":
+            return [lookup_scene(self._machine.start(), needs, hints)]
+        named = [f"{folder}/lib{name}.so" for name in self._link for folder in hints.link_dirs]
+        opened = [(path, file) for path in (*self._hints.paths, *named) if (file := self._files.find(path))]
+        scene = lookup_scene(self._machine.with_all(opened), needs, hints)
+        # The lookup did fail, so a library that would have answered it was not loaded after all.
+        bare = scene if scene.needs or mode == "dlopen" else lookup_scene(self._machine.start(), needs, hints)
+        bare.doubtful = bare is not scene
+        return [bare]
+
+    def _loads(self, complaints: Sequence[Complaint]) -> list[Scene]:
+        """What the loader said while it loaded some file, which the message does not always name."""
+        first = complaints[0]
+        names = {each.name for each in complaints}
+        for path in islice(self._suspects(first), _MOST_SUSPECTS):
+            outcome = self._outcome(path)
+            if needs := [need for need in outcome.needs if _is_meant(need, first, names)]:
+                return [Scene(outcome.process, needs, self._hints, path)]
+        return list(self._on_the_messages_word(complaints))
+
+    def _suspects(self, complaint: Complaint) -> Iterator[str]:
+        seen = set()
+        printed = (complaint.name if "/" in complaint.name and complaint.kind != "symbol" else None, complaint.file)
+        named = [path for each in printed if each and (path := self._here(each))]
+        # A traceback shows which Python file was importing, and its extension modules lie beside or below it.
+        packages = dict.fromkeys(os.path.dirname(path) for path in reversed(self._paths) if path.endswith(".py"))
+        folders = [
+            folder for folder in packages if not self._files.exists(f"{folder}/os.py") and "/ctypes" not in folder
+        ]
+        beside = (
+            path
+            for folder in ([] if complaint.file else [*folders, *self._hints.link_dirs])
+            for path in islice(candidates_below(self._files, folder), 2000)
+            if ".so" in os.path.basename(path) and isinstance(self._files.find(path), ElfFile)
+        )
+        for source in (self._hints.paths, named, beside):
+            for path in source:
+                if path not in seen and self._files.find(path) is not None:
+                    seen.add(path)
+                    yield path
+
+    def _outcome(self, path: str) -> Outcome:
+        if path not in self._outcomes:
+            self._outcomes[path] = self._machine.judge(path, self._files.open(path))
+        return self._outcomes[path]
+
+    def _on_the_messages_word(self, complaints: Sequence[Complaint]) -> Iterator[Scene]:
+        """The process that failed was not the fresh one of the model. Set up as much of it as the message tells."""
+        first = complaints[0]
+        requester = self._here(first.file) if first.file else None
+        if first.kind in _BELIEVED and (path := self._here(first.name)) and isinstance(self._files.find(path), ElfFile):
+            refusal = Refusal(Place(path, "given"), *_BELIEVED[first.kind])
+            yield Scene(self._outcome(path).process, [LibraryNeed(path, requester, refusals=(refusal,))], self._hints)
+        elif first.kind == "version" and requester and first.provider and (provider := self._here(first.provider)):
+            process = self._machine.start(self._program_of(requester))
+            process.dlopen(provider)
+            needs = process.unmet(process.dlopen(requester))
+            yield Scene(process, [need for need in needs if _is_meant(need, first, {first.name})], self._hints)
+        elif (
+            first.kind == "symbol"
+            and requester
+            and self._files.find(requester)
+            and self._outcome(requester).load.failed
+        ):
+            outcome = self._outcome(requester)  # a library is missing here, so that is what there is to mend
+            yield Scene(outcome.process, outcome.needs, self._hints, requester)
+        elif first.kind in ("library", "bad-file", "wrong-platform") and first.file is None and "/" not in first.name:
+            process = self._machine.start()
+            yield Scene(process, process.dlopen(first.name).failures, self._hints)
+
+    def _program_of(self, path: str) -> tuple[str, ElfFile] | None:
+        program = self._outcome(path).process.program if self._files.find(path) else None
+        return (program.path, program.file) if program and program.path != path else None
+
+
+def lookup_scene(process: Process, needs: Sequence[SymbolNeed], hints: Hints) -> Scene:
+    scene = Scene(process, (), hints)
+    scene.needs = scene.survey.unmet_lookups(needs)
+    return scene
+
+
+def _is_meant(need: Need, complaint: Complaint, names: set[str]) -> bool:
+    if isinstance(need, SymbolNeed):
+        return complaint.kind == "symbol" and need.name in names and _same_name(need.file, complaint.file)
+    if isinstance(need, VersionNeed):
+        return need.version in names or (complaint.kind == "symbol" and not names.isdisjoint(need.symbols))
+    tried = (need.name, *(refusal.place.path for refusal in need.refusals))
+    return complaint.kind not in ("symbol", "version") and any(_same_name(path, complaint.name) for path in tried)
+
+
+def _same_name(path: str | None, printed: str | None) -> bool:
+    return (
+        printed is None
+        or os.path.basename(path or "").partition(".so")[0] == os.path.basename(printed).partition(".so")[0]
+    )

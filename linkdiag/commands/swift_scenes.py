@@ -1,0 +1,122 @@
+"""Follows `import M` to its code as the REPL and script mode would, and sets a scene for each thing that fails."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Literal
+
+from linkdiag.causes.scene import Scene
+from linkdiag.evidence.module_code import code_of, is_absorbed
+from linkdiag.evidence.rings import Hints
+from linkdiag.evidence.survey import NEAR
+from linkdiag.loader.context import Machine
+from linkdiag.loader.swift_files import FoundModule
+from linkdiag.loader.swift_session import Attempt, Session, Setup
+from linkdiag.loader.swift_toolchain import toolchain_at, toolchain_on_path
+from linkdiag.model.modes import Mode, Verdict, verdict
+from linkdiag.model.needs import LibraryNeed, Place, Refusal, SymbolNeed
+from linkdiag.names.query import Spelling
+
+
+class SwiftScenes:
+    def __init__(self, machine: Machine, hints: Hints, link: Sequence[str]) -> None:
+        self._machine, self._files, self._hints = machine, machine.files, hints
+        homes = (*hints.paths, *hints.include_dirs, *hints.link_dirs, *hints.search)
+        toolchain = next(filter(None, (toolchain_at(self._files, path) for path in homes)), None)
+        self._setup = Setup(
+            toolchain or toolchain_on_path(self._files), hints.include_dirs, hints.link_dirs, tuple(link)
+        )
+
+    @cached_property
+    def repl(self) -> Session:
+        return Session(self._machine, self._setup, "repl")
+
+    @cached_property
+    def _script(self) -> Session:
+        return Session(self._machine, self._setup, "jit")
+
+    def of_import(self, name: str) -> list[Scene]:
+        found = self.repl.index.find(name)
+        if damage := self.repl.index.damaged.get(name):
+            return [self.of_refusal(damage.path or name, "damaged", str(damage))]
+        return self.of_module(found) if found else []
+
+    def of_refusal(self, path: str, obstacle: Literal["damaged", "platform"], detail: str) -> Scene:
+        need = LibraryNeed(path, None, refusals=(Refusal(Place(path, "given"), obstacle, detail),))
+        return Scene(self._machine.start(), [need], self._hints)
+
+    def of_module(self, found: FoundModule) -> list[Scene]:
+        """Everything that would fail for someone who imports the module and uses it."""
+        attempts = self.repl.import_module(found)
+        scenes = [scene for attempt in attempts if (scene := self._of_attempt(self.repl, attempt, found))]
+        if not found.module.link_names and found.module.form != "module map":
+            scene = self._lookup_scene(self.repl, found.path)
+            needs = [SymbolNeed(name, None, mode="repl") for name in code_of(scene.survey, found.module.name)]
+            scene.needs = scene.survey.unmet_lookups(needs)
+            scenes.append(scene)
+        return scenes
+
+    def of_lookups(self, needs: Sequence[SymbolNeed], imports: Sequence[str]) -> list[Scene]:
+        """A lookup that failed is put down to the load that failed in silence before it, if there was one."""
+        session = self._script if needs[0].mode == "jit" else self.repl
+        bare = self._lookup_scene(session)
+        needs = bare.survey.unmet_lookups(needs)
+        # The 2020 wording and the mangled name tell which module extends a type. Swift 6 leaves that out.
+        owners = [module for need in needs for module in Spelling(need.name).modules]
+        for name in dict.fromkeys((*imports, *reversed(owners))):
+            session.import_module(name)
+
+        rest = self._lookup_scene(session)
+        unmet, scenes = rest.survey.unmet_lookups(needs), []
+        for attempt in session.attempts.values():
+            symptoms = [need for need in unmet if _would_have_met(attempt, need, rest)]
+            if symptoms and (scene := self._of_attempt(session, attempt, attempt.module, symptoms)):
+                scenes.append(scene)
+                unmet = [need for need in unmet if need not in symptoms]
+        rest.needs = unmet
+        # With these options the library would load, so the session that failed was started without them.
+        bare.needs = [
+            need for need in needs if not any(need in scene.symptoms for scene in scenes) and need not in unmet
+        ]
+        bare.doubtful = True
+        return [*scenes, rest, bare]
+
+    def _lookup_scene(self, session: Session, *paths: str) -> Scene:
+        hints = self._hints._replace(paths=(*self._hints.paths, *paths))
+        return Scene(session.process, (), hints, session=session)
+
+    def _of_attempt(
+        self, session: Session, attempt: Attempt, imported: FoundModule | None, symptoms: Sequence[SymbolNeed] = ()
+    ) -> Scene | None:
+        needs = session.unmet(attempt)
+        hints = self._hints._replace(paths=(*self._hints.paths, *([attempt.module.path] if attempt.module else [])))
+        if not needs or (
+            not symptoms and attempt.path is None and is_absorbed(self._lookup_scene(session).survey, attempt.link_name)
+        ):
+            return None
+        verdicts = dict(self._verdicts(attempt, imported))
+        return Scene(attempt.process, needs, hints, session=session, symptoms=symptoms, verdicts=verdicts)
+
+    def _verdicts(self, attempt: Attempt, imported: FoundModule | None) -> Iterator[tuple[Mode, Verdict]]:
+        """The three modes look for libraries in different ways, so each is asked."""
+        if imported is None:
+            return
+        for session in (self.repl, self._script):
+            session.import_module(imported)
+            same = session.attempts.get(attempt.link_name)
+            works = same is not None and not session.unmet(same)
+            yield session.mode, verdict(works)
+        # A program, like a script, gets the -L folders for every library, through its own link.
+        if attempt.load.failed and works:
+            yield "compiled", "ok"
+
+
+def _would_have_met(attempt: Attempt, need: SymbolNeed, scene: Scene) -> bool:
+    homes = {os.path.basename(each.path).partition(".")[0] for each in scene.survey.within(need.name, NEAR)}
+    if homes:
+        return f"lib{attempt.link_name}" in homes or any(
+            os.path.basename(each.path).partition(".")[0] in homes for each in attempt.load.new
+        )
+    return attempt.module is not None and attempt.module.module.name in Spelling(need.name).modules

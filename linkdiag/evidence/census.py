@@ -1,0 +1,90 @@
+"""Everything that a set of files says about one symbol: who defines it, who needs it, and what comes close."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from linkdiag.evidence.definitions import Definition, Query, Sighting, definitions_in
+from linkdiag.evidence.reach import reach
+from linkdiag.evidence.rings import Ring
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.source import DamagedError
+from linkdiag.loader.runtime import Runtime
+from linkdiag.model.findings import SymbolName
+from linkdiag.model.sections import Sighted, SymbolReport
+from linkdiag.names import near
+from linkdiag.names.demangle import demangle
+from linkdiag.names.query import Spelling
+
+_MOST_SYMBOLS = 2000
+
+
+class Census:
+    def __init__(self, spelling: Spelling, runtime: Runtime) -> None:
+        self._spelling = spelling
+        self._runtime = runtime
+        fragments = (*spelling.fragments, *(near.fragments(spelling.name) if spelling.is_raw else ()))
+        self._query = Query(fragments={*fragments, *([spelling.name] if spelling.is_raw else ())})
+        self._definitions: dict[str, list[Definition]] = {}
+        self._users: dict[str, list[str]] = {}
+
+    def take(self, sightings: Iterable[Sighting]) -> None:
+        """All are listed. Only those in the ring of what is loaded count for the verdicts."""
+        for seen in sightings:
+            try:
+                for each in definitions_in(seen, self._query, self._runtime):
+                    self._definitions.setdefault(each.symbol.name, []).append(each)
+                if isinstance(seen.file, ElfFile):
+                    for name in _imports(seen.file, self._query):
+                        self._users.setdefault(name, []).append(seen.path)
+            except DamagedError:
+                continue
+            seen.file.forget_tables()
+
+    def names(self) -> list[str]:
+        """The symbols that the spelling denotes. An exact name is not also taken as the tail of a qualified one."""
+        spelling, known = self._spelling, {*self._definitions, *self._users}
+        return [spelling.name] if spelling.name in known else spelling.matching(known)[:_MOST_SYMBOLS]
+
+    @property
+    def found_a_definition(self) -> bool:
+        return any(name in self._definitions for name in self.names())
+
+    def reports(self, fallback: Sequence[str]) -> list[SymbolReport]:
+        names = self.names() or list(fallback)
+        spelling = self._spelling
+        if spelling.is_raw:
+            misses = near.near_misses(spelling.name, self._definitions)
+        else:
+            misses = spelling.near_misses(self._definitions)
+        nearly = [miss.name for miss in misses if miss.name not in names]
+        shown = demangle([*names, *nearly])
+        neighbours = tuple((SymbolName(name, shown[name]), self._definitions[name][0].path) for name in nearly)
+        reports = []
+        for name in names:
+            definitions = self._definitions.get(name, [])
+            users = tuple(dict.fromkeys(self._users.get(name, ())))
+            verdicts = reach([each for each in definitions if each.ring == Ring.LOADED], spelling.version)
+            reports.append(
+                SymbolReport(name, shown[name], tuple(map(_sighted, definitions)), *verdicts, users, neighbours)
+            )
+        return reports
+
+
+def _imports(file: ElfFile, query: Query) -> list[str]:
+    table = file.symbol_table if file.kind == "object" else file.dynamic.symbols if file.is_dynamic else None
+    return [symbol.name for symbol in table.containing(query.fragments, defined=False)] if table else []
+
+
+def _sighted(definition: Definition) -> Sighted:
+    symbol = definition.symbol
+    return Sighted(
+        definition.path,
+        definition.member_name,
+        definition.reach,
+        symbol.kind,
+        symbol.binding,
+        symbol.visibility,
+        symbol.version,
+        symbol.default_version,
+    )

@@ -1,0 +1,47 @@
+"""Where the code of a Swift module lies, when the module does not say."""
+
+from __future__ import annotations
+
+import os
+
+from linkdiag.evidence.copies import copies
+from linkdiag.evidence.definitions import Query
+from linkdiag.evidence.rings import Ring
+from linkdiag.evidence.survey import NEAR, Survey
+from linkdiag.formats.archive import Archive
+from linkdiag.formats.source import DamagedError
+from linkdiag.names.demangle import demangle, language
+from linkdiag.names.query import Spelling
+
+_SAMPLE = 200
+
+
+def code_of(survey: Survey, module: str) -> list[str]:
+    """Some symbols that the module offers, from the nearest file that has any. None, for a module without code."""
+    for ring in NEAR:
+        # A mangled name may spell the module from words that it has used before, so a file of its name is read whole.
+        namesake = any(os.path.basename(seen.path).startswith(f"lib{module}.") for seen in survey.sightings(ring))
+        found = survey.select(Query(fragments=[f"{len(module)}{module}"]), ring)
+        if namesake and not found:
+            found = survey.select(Query(fragments=["$s"]), ring, only=f"lib{module}.")
+        offered = {each.symbol.name for each in found if each.symbol.visible and each.symbol.binding == "global"}
+        names = sorted(
+            (name for name in offered if language(name) == "swift"), key=lambda name: (name.find(module), name)
+        )
+        owned = [name for name in demangle(names[:_SAMPLE]) if Spelling(name).modules[:1] == (module,)]
+        if owned:
+            return owned
+    return []
+
+
+def is_absorbed(survey: Survey, link_name: str) -> bool:
+    """Whether loaded libraries export all that the archive of a link name offers, so that its absence costs nothing."""
+    for copy in copies(survey, f"lib{link_name}.so"):
+        if isinstance(copy.file, Archive):
+            try:
+                offered = {symbol.name for _, symbol in copy.file.definitions(copy.file.names) if symbol.visible}
+            except DamagedError:
+                return False
+            exported = survey.select(Query(offered), Ring.LOADED)
+            return offered <= {each.symbol.name for each in exported if each.reach == "exported"}
+    return False

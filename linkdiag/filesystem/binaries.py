@@ -1,0 +1,37 @@
+"""Finds the binaries in a folder by their content, since a program has no telling name."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from linkdiag.filesystem.view import FileSystem
+from linkdiag.formats.identify import named_like_library
+
+MODULE_SUFFIXES = (".swiftmodule", ".swiftinterface", ".modulemap")
+# Opening each of a large tree's sources and headers would cost more than everything else together.
+_BINARY_SUFFIXES = ("", ".so", ".node", ".bin", ".elf", ".out", ".exe", ".plugin", ".oct", ".mexa64", ".bundle")
+
+
+def candidates_below(files: FileSystem, root: str) -> Iterator[str]:
+    """Every path below a folder that may be a binary or a Swift module. Links to folders are not followed."""
+    pending = [root]
+    while pending:
+        folder = pending.pop()
+        below = []
+        for name, entry in files.entries(folder).items():
+            path = os.path.join(folder, name)
+            if name.endswith(MODULE_SUFFIXES):
+                yield path
+            elif entry.is_dir(follow_symlinks=False):
+                below += [path] if name not in (".git", "__pycache__") else []
+            elif _may_be_binary(name, entry):
+                yield path
+        pending += reversed(below)
+
+
+def _may_be_binary(name: str, entry: os.DirEntry[str]) -> bool:
+    suffix = name[name.rfind(".") :] if "." in name else ""
+    if suffix in (".py", ".h", ".pyi", ".hpp", ".pyc"):
+        return False
+    return suffix in _BINARY_SUFFIXES or named_like_library(name) or suffix[1:2].isdigit() or os.access(entry, os.X_OK)

@@ -1,0 +1,128 @@
+"""A Swift REPL or script that never runs: what each `import` loads, and what fails on the way."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Literal, NamedTuple
+
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.loader import binding
+from linkdiag.loader.context import Machine
+from linkdiag.loader.loaded import Load
+from linkdiag.loader.process import Process
+from linkdiag.loader.swift_autolink import REPL_IMPORTS, SYSTEM_LINK_NAMES, library_candidates
+from linkdiag.loader.swift_files import FoundModule
+from linkdiag.loader.swift_modules import ModuleIndex
+from linkdiag.loader.swift_toolchain import Toolchain
+from linkdiag.model.needs import LibraryNeed, Need, Place, SymbolNeed
+
+_RUNTIME_LIBRARY = re.compile(r"lib(swift[A-Z_]|_?Foundation|dispatch\.|BlocksRuntime\.)")
+_RUNTIME_SYMBOL = re.compile(
+    r"_?(swift_|swift[A-Z]|dispatch_|Block_)|\$[sS]([^\d]|\d+_?(Foundation|Dispatch|Concurrency))"
+)
+
+
+class Setup(NamedTuple):
+    """The options of `swift repl`."""
+
+    toolchain: Toolchain | None
+    include_dirs: tuple[str, ...]
+    link_dirs: tuple[str, ...]
+    link: tuple[str, ...]
+
+
+class Attempt(NamedTuple):
+    """One try at the library of one link name."""
+
+    link_name: str
+    module: FoundModule | None  # None for -l
+    path: str | None
+    process: Process  # with the library in it, whether or not it would stay
+    load: Load
+
+
+class Session:
+    def __init__(self, machine: Machine, setup: Setup, mode: Literal["repl", "jit"]) -> None:
+        self.mode = mode
+        self.setup = setup
+        self.attempts: dict[str, Attempt] = {}
+        self.assumed = 0
+        self.process = self._start(machine)
+        self.index = ModuleIndex(machine.files, setup.include_dirs, setup.toolchain, self.process.runtime.target.cpu)
+        for name in REPL_IMPORTS:
+            self.import_module(name)
+        for name in setup.link:
+            self._load(name, None)
+
+    def _start(self, machine: Machine) -> Process:
+        toolchain, environment = self.setup.toolchain, machine.environment
+        if self.mode == "jit":  # the driver puts these on the script's library path
+            runtime = toolchain.runtime_folders if toolchain else ()
+            path = (*self.setup.link_dirs, *runtime, *environment.library_path)
+            return machine.start(environment=environment._replace(library_path=path))
+        program = machine.files.find(toolchain.repl_program) if toolchain and toolchain.repl_program else None
+        if toolchain and toolchain.repl_program and isinstance(program, ElfFile) and not machine.host:
+            return machine.start((toolchain.repl_program, program))
+        return machine.start()
+
+    def import_module(self, module: str | FoundModule) -> list[Attempt]:
+        links = [link for link in self.index.autolinked(module, self.mode) if link.link_name not in SYSTEM_LINK_NAMES]
+        return [self._load(link.link_name, link.module) for link in links]
+
+    def _load(self, link_name: str, module: FoundModule | None) -> Attempt:
+        if link_name in self.attempts:  # a failure is never tried again
+            return self.attempts[link_name]
+        process, files = self.process.fork(), self.process.files
+        candidates = library_candidates(link_name, self.mode, self.setup.link_dirs, self.setup.toolchain)
+        name = f"lib{link_name}.so"
+        found = [each for each in candidates if "/" not in each or files.exists(each)]
+        # The REPL goes on to the next folder after a failure. A script does not.
+        tries = found if self.mode == "repl" else []
+        path = next((each for each in tries if not process.fork().dlopen(each).failed), next(iter(found), None))
+        # LLDB skips a library whose file name the process has already.
+        present = next((each.path for each in process.loaded if os.path.basename(each.path) == name), None)
+        chosen = present or path
+        load = process.dlopen(chosen, into_global_scope=self.mode == "jit") if chosen else Load()
+        if load.root is None and not any(need.refusals for need in load.failures):
+            searched = tuple(Place(os.path.dirname(each), "autolink") for each in candidates if "/" in each)
+            load.failures = [LibraryNeed(name, module.path if module else None, searched, autolink=module is not None)]
+        if self.setup.toolchain is None and load.root:
+            load.failures = [need for need in load.failures if not self._assume(_RUNTIME_LIBRARY, need.name)]
+        attempt = self.attempts[link_name] = Attempt(
+            link_name, module, load.root.path if load.root else None, process, load
+        )
+        # It is opened lazily, so a missing function does not stop it.
+        if not load.failed and all(isinstance(need, SymbolNeed) and need.lazy for need in self.unmet(attempt)):
+            self.process = process
+        return attempt
+
+    def _assume(self, pattern: re.Pattern[str], name: str) -> bool:
+        """Without a toolchain, its runtime is taken on trust."""
+        matched = pattern.match(name) is not None
+        self.assumed += matched
+        return matched
+
+    def unmet(self, attempt: Attempt) -> list[Need]:
+        if (
+            attempt.module
+            and self.setup.toolchain is None
+            and self._assume(_RUNTIME_LIBRARY, f"lib{attempt.link_name}.")
+        ):
+            return []
+        needs = attempt.process.unmet(attempt.load)
+        if self.assumed:
+            needs = [need for need in needs if not (isinstance(need, SymbolNeed) and _from_runtime(need, attempt))]
+        return [need for need in needs if not self._met_by_then(need)]
+
+    def _met_by_then(self, need: Need) -> bool:
+        """A function is bound at its first call, when the libraries of later imports are in the global scope too."""
+        if not isinstance(need, SymbolNeed) or not (need.lazy or self.mode == "jit"):
+            return False
+        return any(binding.exports(each.file, need.name, need.version) for each in self.process.global_scope)
+
+
+def _from_runtime(need: SymbolNeed, attempt: Attempt) -> bool:
+    library = attempt.process.at(need.file)
+    lacks_runtime = library and any(isinstance(found, LibraryNeed) for found in (library.dependencies or {}).values())
+    return bool(lacks_runtime and _RUNTIME_SYMBOL.match(need.name))
