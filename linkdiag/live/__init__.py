@@ -1,0 +1,1 @@
+"""Observation of real processes. Nothing here diagnoses or prints."""

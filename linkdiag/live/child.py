@@ -1,0 +1,178 @@
+"""Runs a command with a time limit, and leaves none of its descendants behind."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+_KEPT = 1 << 20  # bytes, at each end of each stream
+_GLANCE = 0.02  # seconds between looks at a command whose pipes say nothing
+_MARK = "LINKDIAG_CHILD"
+
+
+class Ended(NamedTuple):
+    status: int | None  # negative for a signal, and None after a timeout
+    stdout: str
+    stderr: str
+    timed_out: bool
+    limit: float | None = None  # the timeout, if it passed
+
+    @property
+    def how(self) -> str:
+        """A phrase that follows the command's name."""
+        if self.status is None:
+            return "did not finish in " + ("time" if self.limit is None else f"{self.limit:g} s")
+        return f"exited with status {self.status}" if self.status >= 0 else f"was killed by {signal_name(-self.status)}"
+
+
+def signal_name(number: int) -> str:
+    try:
+        return signal.Signals(number).name
+    except ValueError:
+        return f"signal {number}"
+
+
+def run(
+    command: Sequence[str],
+    *,
+    timeout: float,
+    env: Mapping[str, str] | None = None,
+    cwd: str | None = None,
+    stdin: bytes = b"",
+    pass_fds: Sequence[int] = (),
+) -> Ended:
+    """Raises OSError if the command cannot be started. Long output loses its middle."""
+    environment = dict(os.environ if env is None else env)
+    # An orphan in a session of its own is known only by what it inherited. Marks add up, for runs within runs.
+    mark = os.urandom(8).hex()
+    environment[_MARK] = os.environ.get(_MARK, "") + mark
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, cwd=cwd, pass_fds=pass_fds,
+        start_new_session=True,
+    ) as process:  # fmt: skip
+        try:
+            streams = _Streams(process, stdin)
+            deadline = time.monotonic() + timeout
+            while not (finished := _has_exited(process.pid)) and time.monotonic() < deadline:
+                streams.exchange(_GLANCE)
+        finally:
+            _end_family(process.pid, mark.encode())
+        stdout, stderr = streams.finish()
+    return Ended(process.returncode if finished else None, stdout, stderr, not finished, None if finished else timeout)
+
+
+def _has_exited(pid: int) -> bool:
+    # It stays a zombie, so that its number, which is also its session's, cannot pass to a stranger.
+    try:
+        return os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+    except ChildProcessError:  # our host program ignores SIGCHLD
+        return True
+
+
+class _Capped:
+    def __init__(self) -> None:
+        self._bytes = bytearray()
+        self._dropped = 0
+
+    def add(self, chunk: bytes) -> None:
+        self._bytes += chunk
+        if (excess := len(self._bytes) - 2 * _KEPT) > 0:
+            del self._bytes[_KEPT : _KEPT + excess]
+            self._dropped += excess
+
+    def text(self) -> str:
+        gap = f"\n[{self._dropped} bytes left out]\n".encode() if self._dropped else b""
+        return (self._bytes[:_KEPT] + gap + self._bytes[_KEPT:]).decode(errors="replace")
+
+
+class _Streams:
+    """The three pipes. Their end means nothing, since a grandchild may hold them open."""
+
+    def __init__(self, process: subprocess.Popen[bytes], stdin: bytes) -> None:
+        assert process.stdin and process.stdout and process.stderr
+        self._stdin, self._unsent = process.stdin, memoryview(stdin)
+        self._outputs = {process.stdout.fileno(): _Capped(), process.stderr.fileno(): _Capped()}
+        self._selector = selectors.PollSelector()
+        for descriptor in self._outputs:
+            self._selector.register(descriptor, selectors.EVENT_READ)
+        os.set_blocking(self._stdin.fileno(), False)
+        self._selector.register(self._stdin.fileno(), selectors.EVENT_WRITE)
+
+    def exchange(self, patience: float) -> bool:
+        ready = self._selector.select(patience if self._selector.get_map() else patience / 10)
+        for key, _ in ready:
+            if key.fd not in self._outputs:
+                self._send(key.fd)
+            elif chunk := os.read(key.fd, 1 << 20):
+                self._outputs[key.fd].add(chunk)
+            else:
+                self._selector.unregister(key.fd)
+        return bool(ready)
+
+    def _send(self, descriptor: int) -> None:
+        try:
+            self._unsent = self._unsent[os.write(descriptor, self._unsent[: 1 << 16]) :]
+        except BrokenPipeError:
+            self._unsent = self._unsent[:0]
+        if not self._unsent:
+            self._selector.unregister(descriptor)
+            self._stdin.close()
+
+    def finish(self) -> list[str]:
+        self.exchange(0)  # one read empties a pipe
+        return [output.text() for output in self._outputs.values()]
+
+
+class _Process(NamedTuple):
+    pid: int
+    state: str
+    parent: int
+    session: int
+    started: int
+
+
+def _end_family(leader: int, mark: bytes) -> None:
+    """Kills until none is left, since any of them may fork meanwhile."""
+    family = {leader}
+    deadline = time.monotonic() + 5  # a process that waits for a dead disk cannot be killed
+    while (living := _living(leader, mark, family)) and time.monotonic() < deadline:
+        for pid in living:
+            with contextlib.suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+        time.sleep(0.002)
+    with contextlib.suppress(OSError):  # all that can be done without /proc
+        os.killpg(leader, signal.SIGKILL)
+
+
+def _living(leader: int, mark: bytes, family: set[int]) -> list[int]:
+    """Adds the descendants to `family`, and returns those that still run."""
+    table = _processes()
+    birth = next((process.started for process in table if process.pid == leader), 0)
+    table = [process for process in table if process.started >= birth]
+    family.update(p.pid for p in table if p.pid not in family and mark in _read(p.pid, "environ"))
+    while more := {p.pid for p in table if p.parent in family or p.session in family} - family:
+        family |= more
+    return [process.pid for process in table if process.pid in family and process.state not in "ZX"]
+
+
+def _processes() -> list[_Process]:
+    table = []
+    for name in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ()):
+        if fields := _read(int(name), "stat").rpartition(b")")[2].split():
+            table.append(_Process(int(name), fields[0].decode(), int(fields[1]), int(fields[3]), int(fields[19])))
+    return table
+
+
+def _read(pid: int, name: str) -> bytes:
+    try:
+        with open(f"/proc/{pid}/{name}", "rb") as file:
+            return file.read()
+    except OSError:
+        return b""

@@ -1,0 +1,1 @@
+"""A real LLDB, in a child process. `debugger.py` is the interface."""
