@@ -10,6 +10,16 @@ from linkdiag.names.query import Spelling
 pytestmark = pytest.mark.swift
 
 
+def exports(swift, library):
+    listing = swift.tool("nm", "-DP", "--defined-only", library)
+    return [line.split()[0] for line in listing.splitlines() if line.startswith("$s")]
+
+
+def witnesses(swift, finding):
+    """A symbol that the finding puts out of reach: one that it names, or else one of the library that cannot load."""
+    return finding.symbols[:1] or (exports(swift, finding.file)[:1] if finding.file.suffix == ".so" else [])
+
+
 def repl_fails(swift, module, symbols):
     """Whether the import fails, or, as a failed load is silent, the lookup of a symbol after it."""
     lookups = "".join(f'@_silgen_name("{name}") func probe{i}(); _ = [probe{i}]; ' for i, name in enumerate(symbols))
@@ -34,7 +44,7 @@ def test_no_module_gets_an_error_unless_the_repl_fails_on_it(new_swift):
     false_alarms = []
     for module in modules:
         report = linkdiag.check(module)
-        symbols = [name for finding in findings(report) for name in finding.symbols[:1]]
+        symbols = [name for finding in findings(report) for name in witnesses(swift, finding)]
         if not report.ok and not repl_fails(swift, module.stem, symbols):
             false_alarms.append(str(report))
 
@@ -45,9 +55,8 @@ def test_no_module_gets_an_error_unless_the_repl_fails_on_it(new_swift):
 @pytest.mark.parametrize("flags", [(), ("--no-sugar",)], ids=["sugar", "plain"])
 def test_symbols_are_found_as_swift_demangle_prints_them(library, flags, new_swift):
     swift = new_swift()
-    listing = swift.tool("nm", "-DP", "--defined-only", swift.runtime_folder / library)
-    exports = [line.split()[0] for line in listing.splitlines() if line.startswith("$s")]
-    names = exports[:: len(exports) // 1000 + 1]
+    names = exports(swift, swift.runtime_folder / library)
+    names = names[:: len(names) // 1000 + 1]
     printed = swift.tool("swift", "demangle", "--compact", *flags, *names).splitlines()
 
     with session():
