@@ -48,3 +48,4 @@ class Transcript(NamedTuple):
     link_names: tuple[str, ...] = ()
     language: Language | None = None
     other_error: str | None = None  # The first error that is not about linkage.
+    truncated: bool = False  # There were more distinct complaints than are kept.

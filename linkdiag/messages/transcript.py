@@ -1,17 +1,153 @@
-"""The ways in: bytes, text or an exception."""
+"""The ways in: the bytes of a file, a text, or an exception."""
 
 from __future__ import annotations
 
-from linkdiag.messages.complaint import Transcript
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from linkdiag.messages import context, ipynb, raised, session
+from linkdiag.messages.cleaning import clean, count_lines, one_line
+from linkdiag.messages.complaint import Complaint, Language, Transcript
+from linkdiag.messages.decoding import decode
+from linkdiag.messages.loader import searched_library
+from linkdiag.messages.scan import MOST_COMPLAINTS, identity, scan
+from linkdiag.model.errors import InputError
+
+_MOST_PATHS = 64
+_MOST_FLAGS = 256
+_MOST_CONTEXTS = 50  # The complaints whose surroundings are read.
+_ABOUT_A_FILE = ("library", "bad-file", "wrong-platform", "static-tls", "exec-stack", "python-init")
+
+
+class _Passage(NamedTuple):
+    """A text, a cell's output or an exception's message."""
+
+    text: str
+    origin: str | None = None
+    numbered: bool = False  # The origin is a line number.
+    source: str = ""  # The cell or command that printed it.
+    requester: str | None = None
+    frames: tuple[str, ...] = ()
+
+
+class _Sighting(NamedTuple):
+    complaint: Complaint
+    passage: _Passage
+    position: int
 
 
 def read_bytes(data: bytes, name: str) -> Transcript:
-    raise NotImplementedError
+    """Reads a saved text or notebook. Raises InputError if it is empty, binary or a broken notebook."""
+    return read_text(decode(data, name), name)
 
 
 def read_text(text: str, name: str = "the text") -> Transcript:
-    raise NotImplementedError
+    """Reads a paste, a log or a notebook's JSON. Raises InputError if it is blank or a broken notebook."""
+    text = text.lstrip("\ufeff")
+    if not text or text.isspace():
+        raise InputError(name, "is empty: there is no error message to read")
+    if not ipynb.is_notebook(text, name):
+        return _transcribe([_Passage(clean(text), numbered=True)], None)
+    notebook = ipynb.parse(text, name)
+    cells = [_Passage(clean(cell.output), f"cell {cell.number}", source=cell.source) for cell in notebook.cells]
+    return _transcribe(cells, notebook.language, code="\n".join(cell.source for cell in notebook.cells))
 
 
 def read_exception(error: BaseException) -> Transcript:
-    raise NotImplementedError
+    """Reads an exception with its causes, contexts and members. Never raises."""
+    passages = [
+        _Passage(
+            clean(raised.message(link)),
+            source=raised.echoed_command(link),
+            requester=raised.imported_file(link),
+            frames=tuple(raised.frames(link)),
+        )
+        for link in raised.chain(error)
+    ]
+    transcript = _transcribe(passages, "python")
+    if transcript.complaints or transcript.other_error:
+        return transcript
+    return transcript._replace(other_error=one_line(passages[-1].text) or type(error).__name__)
+
+
+def _transcribe(passages: Sequence[_Passage], language: Language | None, code: str | None = None) -> Transcript:
+    sightings = _distinct(passages)
+    complaints = _finished(sightings[:MOST_COMPLAINTS])
+    paths, commands = _surroundings(sightings[:_MOST_CONTEXTS])
+    text = "\n".join(passage.text for passage in passages)
+    language = language or session.language(text, complaints)
+    imports: tuple[str, ...] = ()
+    # A bare paste of a REPL session shows its language only by having imports at all.
+    if language == "swift" or (language is None and any(each.tool == "lldb" for each in complaints)):
+        imports = _first(session.swift_imports(text if code is None else code), _MOST_FLAGS)
+    return Transcript(
+        complaints,
+        imports,
+        _first(paths, _MOST_PATHS),
+        _first((folder for command in commands for folder in command.link_dirs), _MOST_FLAGS),
+        _first((folder for command in commands for folder in command.include_dirs), _MOST_FLAGS),
+        _first((name for command in commands for name in command.link_names), _MOST_FLAGS),
+        "swift" if imports else language,
+        session.other_error(text),
+        len(sightings) > MOST_COMPLAINTS,
+    )
+
+
+def _distinct(passages: Sequence[_Passage]) -> list[_Sighting]:
+    sightings: dict[Hashable, _Sighting] = {}
+    for passage in passages:
+        for position, complaint in scan(passage.text) if passage.text else ():
+            sighting = _Sighting(_with_requester(complaint, passage.requester), passage, position)
+            sightings.setdefault(identity(sighting.complaint), sighting)
+        if len(sightings) > MOST_COMPLAINTS:
+            break
+    return list(sightings.values())
+
+
+def _with_requester(complaint: Complaint, requester: str | None) -> Complaint:
+    if requester and complaint.file is None and complaint.kind in _ABOUT_A_FILE and complaint.name != requester:
+        return complaint._replace(file=requester)
+    return complaint
+
+
+def _finished(sightings: Sequence[_Sighting]) -> tuple[Complaint, ...]:
+    complaints = []
+    line, counted = 1, 0
+    for complaint, passage, position in sightings:
+        origin = passage.origin
+        if passage.numbered:
+            line, counted = line + count_lines(passage.text, counted, position), position
+            origin = f"line {line}"
+        complaints.append(complaint._replace(text=one_line(complaint.text), origin=origin))
+    return tuple(complaints)
+
+
+def _surroundings(sightings: Sequence[_Sighting]) -> tuple[list[str], list[context.Command]]:
+    """The paths, surest first, and the commands that failed."""
+    paths = [path for sighting in sightings if (path := searched_library(sighting.complaint))]
+    nearby: list[str] = []
+    commands = []
+    previous: _Sighting | None = None
+    for sighting in sightings:
+        complaint, passage, position = sighting
+        if complaint.kind == "foreign":
+            continue
+        paths += [*context.named_paths(complaint), *filter(None, [passage.requester])]
+        paths += context.unlinked_library(passage.text, position)
+        # What lies above the previous complaint has been read for that one.
+        same = previous is not None and previous.passage is passage
+        floor = previous.position if previous and same else 0
+        if same and floor == position:
+            continue
+        previous = sighting
+        lines = context.lines_before(passage.text, floor, position)
+        source = [] if same else passage.source.split("\n")[::-1]
+        nearby += [*passage.frames, *context.nearby_paths(lines[:-1] if same else lines)]
+        if command := context.failing_command(lines, complaint) or context.failing_command(source, complaint):
+            commands.append(command)
+            nearby += command.inputs
+    return paths + nearby, commands
+
+
+def _first(items: Iterable[str], limit: int) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(items))[:limit]

@@ -1,0 +1,114 @@
+"""What the lines around a complaint tell: the files concerned, and the flags of the command that failed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from linkdiag.messages.cleaning import content
+from linkdiag.messages.complaint import Complaint
+from linkdiag.messages.fields import is_shared, last_path
+from linkdiag.messages.spot import LONGEST_LINE
+
+_NEAR_LINES = 60  # A traceback, or the output of a parallel build.
+_ADJACENT_LINES = 12
+_BINARY_ENDINGS = (".a", ".o", ".swiftmodule")
+
+_WORD = re.compile(r"""(?:"[^"]{0,1000}"|'[^']{0,1000}'|\\ |\S)+""")
+_PATH = re.compile(r"""["']([^"'\n]{1,1000})["']|([^\s"'`(),:=]+)""")
+_LINK_DRIVER = re.compile(
+    r"(?:[\w.]+-){0,4}(?:cc|c\+\+|gcc|g\+\+|clang(?:\+\+)?|gfortran|nvcc|mpi\w+|ld(?:\.\w+)?|collect2|swiftc)(?:-[\d.]+)?"
+)
+_SWIFT_DRIVER = re.compile(r"swift(?:-frontend)?|lli(?:-\d+)?|cling|clang-repl")
+_PYTHON_FRAME = re.compile(
+    r'File "([^"]+\.py)", line '  # CPython
+    r"|File (.+\.py):\d+|([~/].*\.py) in [\w<]"  # IPython, new and old
+    r"|([^\s:]+\.py):\d+: in "  # pytest
+)
+_DEBUGGED = re.compile(r"(?:Current executable set to|Process \d+ launched:) '([^']+)'")
+
+
+class Command(NamedTuple):
+    link_dirs: list[str]
+    include_dirs: list[str]
+    link_names: list[str]
+    inputs: list[str]
+
+
+def lines_before(text: str, floor: int, position: int) -> list[str]:
+    """From the line that holds `position` upwards, but not above `floor`."""
+    end = text.find("\n", position, position + LONGEST_LINE)
+    near = text[max(floor, position - 2 * LONGEST_LINE) : end if end >= 0 else position + LONGEST_LINE]
+    return near.split("\n")[::-1]
+
+
+def named_paths(complaint: Complaint) -> Iterator[str]:
+    name = complaint.name if complaint.kind not in ("symbol", "foreign") and "/" in complaint.name else None
+    for path in (complaint.file, complaint.provider, name):
+        if path:
+            archive, member, _ = path.rpartition(".a(")
+            yield f"{archive}.a" if member and path.endswith(")") else path
+
+
+def nearby_paths(lines: list[str]) -> Iterator[str]:
+    """Nearest first, so that a traceback's innermost frame leads. The complaint's own line has been read already."""
+    for distance, raw in enumerate(lines[1:_NEAR_LINES]):
+        line = content(raw[:2000])
+        if frame := _PYTHON_FRAME.match(line) or _DEBUGGED.match(line):
+            yield next(filter(None, frame.groups()))
+        # A line in the loader's form has its paths whole, spaces and all, in its own complaint.
+        elif distance < _ADJACENT_LINES and ".so: " not in line and "(required by" not in line:
+            words = (inside or bare for inside, bare in _PATH.findall(line))
+            yield from (word for word in words if "/" in word and _is_binary(word))
+
+
+def unlinked_library(text: str, position: int) -> Iterator[str]:
+    """GNU ld names the library that the command left out on the line after the symbol."""
+    for line in text[position : position + 8192].split("\n", 3)[1:3]:
+        before, found, _ = line.partition(": error adding symbols: DSO missing")
+        if found:
+            yield last_path(content(before))
+
+
+def failing_command(lines: list[str], complaint: Complaint) -> Command | None:
+    """The nearest echoed command that could have led to the complaint. A REPL's may be a whole session away."""
+    for distance, line in enumerate(lines):
+        if "-L" not in line and "-l" not in line and "-I" not in line:
+            continue
+        links = distance < _NEAR_LINES and complaint.tool != "jit"
+        if not links and "swift" not in line:
+            continue
+        words = [_unquoted(word) for word in _WORD.findall(content(line))]
+        for index, word in enumerate(words[:12]):
+            program = word.lstrip("!").rpartition("/")[2][:80]
+            if _SWIFT_DRIVER.fullmatch(program) or (links and _LINK_DRIVER.fullmatch(program) and "-c" not in words):
+                if word.endswith(":") or words[index - 1 : index] in (["-L"], ["-I"]):
+                    continue
+                return _flags(words[index + 1 :])
+    return None
+
+
+def _unquoted(word: str) -> str:
+    return word.replace('"', "").replace("'", "").replace("\\ ", " ")
+
+
+def _is_binary(word: str) -> bool:
+    return not word.startswith(("-", "//")) and (is_shared(word) or word.endswith(_BINARY_ENDINGS))
+
+
+def _flags(arguments: list[str]) -> Command:
+    command = Command([], [], [], [])
+    lists = {"-L": command.link_dirs, "-I": command.include_dirs, "-l": command.link_names}
+    words = iter(word for word in arguments if word not in ("-Xlinker", "-Xcc", "-Xswiftc"))
+    for word in words:
+        if word in ("&&", "||", "|", ";"):
+            break
+        if word == "-o":
+            next(words, None)
+        elif word[:2] in lists and not word.startswith(("-link-", "-lto", "-locale", "-load-", "-lldb-", "-library-")):
+            if value := word[2:] or next(words, ""):
+                lists[word[:2]].append(value)
+        elif _is_binary(word):
+            command.inputs.append(word)
+    return command

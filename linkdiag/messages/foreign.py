@@ -1,0 +1,216 @@
+"""macOS and Windows. Their files cannot be inspected, so each message comes with what it means."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from linkdiag.messages import wrappers
+from linkdiag.messages.complaint import Complaint, Tool
+from linkdiag.messages.fields import first_symbol, quoted, starts_message
+from linkdiag.messages.spot import Spot, Wording
+
+_MAC_LIBRARY = (
+    "macOS could not find a library. Usually it was moved, upgraded or never installed, or no LC_RPATH entry reaches "
+    "it; `otool -L` lists what a file needs."
+)
+_MAC_SYMBOL = (
+    "macOS loaded the libraries, but none has this symbol. Usually the file was built against a newer library or "
+    "system than the one present, or was never linked against the library that defines it."
+)
+_MAC_CPU = (
+    "The library is built for another CPU than the process, usually x86_64 against arm64 (Apple silicon). "
+    "`lipo -archs` shows what a file holds; install or build it for the CPU that the process runs as."
+)
+_MAC_SIGNATURE = (
+    "macOS refused the library's code signature. Usually the file was changed after it was signed, is quarantined, "
+    "or is signed by another team than the program."
+)
+_MAC_FORMAT = "The file is not a macOS library. Usually it was built for Linux, or is a damaged or partial download."
+_DLL_MISSING = (
+    "Windows could not find the DLL, or one that it depends on. Usually the Visual C++ runtime is missing, or the "
+    "folder is not searched (Python 3.8 and later ignore PATH: use os.add_dll_directory)."
+)
+_DLL_SYMBOL = (
+    "Windows found a DLL of the right name that lacks a function. Usually an older or different copy comes earlier "
+    "in the search order."
+)
+_DLL_CPU = "The DLL is not for this process. Usually one is 32-bit and the other 64-bit, or the file is damaged."
+_DLL_INIT = (
+    "Windows found the DLL, but its start-up code failed. Usually the Visual C++ runtime or a driver is too old, or "
+    "the CPU lacks an instruction."
+)
+_LINK_SYMBOL = (
+    "The linker found no definition of this symbol. Usually a library or source file is missing from the link, is "
+    'built for another CPU, does not export it, or differs in `extern "C"`.'
+)
+_LINK_LIBRARY = (
+    "The linker could not find this library. Usually it is not installed or not built yet, or its folder is not "
+    "among the library search paths."
+)
+
+_MAC_REASONS = (
+    ("incompatible architecture", _MAC_CPU),
+    ("wrong architecture", _MAC_CPU),
+    ("code signature", _MAC_SIGNATURE),
+    ("not a mach-o", _MAC_FORMAT),
+    ("not valid mach-o", _MAC_FORMAT),
+    ("unknown file type", _MAC_FORMAT),
+    ("no such file", _MAC_LIBRARY),
+    ("image not found", _MAC_LIBRARY),
+)
+_WINDOWS_CODES = {"126": _DLL_MISSING, "127": _DLL_SYMBOL, "193": _DLL_CPU, "1114": _DLL_INIT}
+_WINDOWS_STATUS = {"135": _DLL_MISSING, "139": _DLL_SYMBOL, "07b": _DLL_CPU, "142": _DLL_INIT}
+_WINDOWS_REASONS = (("procedure", _DLL_SYMBOL), ("Win32", _DLL_CPU), ("initialization", _DLL_INIT))
+_DLOPEN = re.compile(r"(.{1,1000}?), (?:0x[0-9A-Fa-f]+|\d+)\): ")
+
+
+def _foreign(spot: Spot, tool: Tool, name: str, meaning: str, file: str | None = None) -> Complaint:
+    return Complaint("foreign", tool, name, spot.line, file=file, meaning=meaning)
+
+
+def link_failure(spot: Spot, name: str) -> Complaint | None:
+    """lld and GNU ld also link for these systems, in the words that they use for ELF."""
+    meaning = _LINK_LIBRARY if name.startswith("-l") else _LINK_SYMBOL
+    if "ld64" in spot.head:
+        return _foreign(spot, "macos", name, meaning)
+    if "lld-link" in spot.head or "ld.exe" in spot.head or name.startswith("__imp_"):
+        return _foreign(spot, "windows", name, meaning)
+    return None
+
+
+def _dyld_details(spot: Spot) -> tuple[str, str | None]:
+    """The lines that dyld puts under its message, and the file that they blame."""
+    lines = [line for _, line in islice(spot.following(), 4) if line.startswith(("Referenced", "Reason", "Expected"))]
+    details = "\n".join([spot.tail, *lines])
+    blamed = re.search(r"Referenced from: (?:<[\w -]{1,40}> )?'?([^\n']+)", details)
+    return details, re.split(r" (?:Reason|Expected in):", blamed[1])[0].strip() if blamed else None
+
+
+def _mac_reason(details: str) -> str | None:
+    return next((meaning for words, meaning in _MAC_REASONS if words in details), None)
+
+
+def _not_loaded(spot: Spot) -> Iterator[Complaint]:
+    name = spot.tail.partition(" Referenced from")[0].strip("'\"` ")
+    if starts_message(spot.head) and ("/" in name or name.endswith((".dylib", ".so"))):
+        details, file = _dyld_details(spot)
+        yield _foreign(spot, "macos", name, _mac_reason(details) or _MAC_LIBRARY, file)
+
+
+def _dyld_symbol(spot: Spot) -> Iterator[Complaint]:
+    name = first_symbol(spot.tail.lstrip("("))[0]
+    file = _dyld_details(spot)[1]
+    if name and (file or re.search(r"dyld|dlopen\(", spot.head)):
+        yield _foreign(spot, "macos", name, _MAC_SYMBOL, file)
+
+
+def _dlopen(spot: Spot) -> Iterator[Complaint]:
+    found = _DLOPEN.match(spot.tail)
+    if not found:
+        return
+    reason = spot.tail[found.end() :]
+    if reason.startswith("symbol not found in flat namespace"):
+        name = first_symbol(reason.partition("namespace")[2].lstrip(" '("))[0]
+        yield _foreign(spot, "macos", name, _MAC_SYMBOL, found[1])
+    elif not reason.startswith(("Library not loaded", "Symbol not found")):
+        # Older systems say "no suitable image found", and why on the next line.
+        below = [line for _, line in islice(spot.following(), 1)] if "no suitable image" in reason else []
+        if meaning := _mac_reason(" ".join([reason, *below])):
+            yield _foreign(spot, "macos", found[1], meaning)
+
+
+def _dlsym(spot: Spot) -> Iterator[Complaint]:
+    if found := re.match(r"\w+, ([\w$]+)\): symbol not found", spot.tail):
+        yield _foreign(spot, "macos", found[1], _MAC_SYMBOL)
+
+
+def _ld64_symbols(spot: Spot) -> Iterator[Complaint]:
+    if not starts_message(spot.head) or not re.fullmatch(r"(?: for architecture \w+)?:", spot.tail):
+        return
+    names = []
+    for indent, line in spot.following():
+        name, found, _ = line.partition(", referenced from:")
+        if found:
+            names.append(name.strip('"'))
+        elif line.startswith(("ld: ", "clang")) or (line and indent <= spot.indent and " in " not in line):
+            break
+    for name in names or ([""] if "architecture" in spot.tail else []):
+        yield Complaint("foreign", "macos", name, f"{spot.line} {name}", meaning=_LINK_SYMBOL)
+
+
+def _ld64_library(spot: Spot) -> Iterator[Complaint]:
+    if found := re.match(r"not found (?:for )?(\S+)|'([^']+)' not found", spot.tail):
+        yield _foreign(spot, "macos", found[1] or found[2], _LINK_LIBRARY)
+
+
+def _dll_load(spot: Spot) -> Iterator[Complaint]:
+    found = re.match(r"(?: while importing (\w+))?: ", spot.tail)
+    if found and starts_message(spot.head):
+        meaning = next((meaning for words, meaning in _WINDOWS_REASONS if words in spot.tail), _DLL_MISSING)
+        yield _foreign(spot, "windows", found[1] or "", meaning)
+
+
+def _win_error(spot: Spot) -> Iterator[Complaint]:
+    meaning = _WINDOWS_CODES.get(spot.tail.partition("]")[0])
+    if meaning and starts_message(spot.head):
+        yield _foreign(spot, "windows", quoted(spot.tail.partition("Error loading ")[2]), meaning)
+
+
+def _ctypes_module(spot: Spot) -> Iterator[Complaint]:
+    if "(or one of its dependencies)" in spot.tail:
+        yield _foreign(spot, "windows", quoted(spot.tail), _DLL_MISSING)
+
+
+def _msvc(spot: Spot) -> Iterator[Complaint]:
+    code, _, rest = spot.tail.partition(": ")
+    if code in ("2001", "2019"):
+        rest = rest.removeprefix("unresolved external symbol ")
+        name = rest[1:].partition('"')[0] if rest.startswith('"') else rest.partition(" ")[0]
+        yield _foreign(spot, "windows", name, _LINK_SYMBOL)
+    elif code in ("1104", "1181") and ".lib" in rest:
+        yield _foreign(spot, "windows", quoted(rest[rest.find("'") :]), _LINK_LIBRARY)
+    elif code == "1112":
+        yield _foreign(spot, "windows", "", _DLL_CPU)
+
+
+def _entry_point(spot: Spot) -> Iterator[Complaint]:
+    name, found, _ = spot.tail.partition(" could not be located")
+    if found:
+        yield _foreign(spot, "windows", name, _DLL_SYMBOL)
+
+
+def _missing_dll(spot: Spot) -> Iterator[Complaint]:
+    if found := re.match(r"(.{1,200}?\.dll) (?:was not found|is missing)", spot.tail, re.IGNORECASE):
+        yield _foreign(spot, "windows", found[1], _DLL_MISSING)
+
+
+def _status(spot: Spot) -> Iterator[Complaint]:
+    meaning = _WINDOWS_STATUS.get(spot.tail[:3].lower())
+    if meaning and re.search(r"exit|code|status|unable to start", spot.head):
+        yield _foreign(spot, "windows", "", meaning)
+
+
+def _r_library(spot: Spot) -> Iterator[Complaint]:
+    meaning = next((meaning for words, meaning in _WINDOWS_REASONS if words in spot.tail), _DLL_MISSING)
+    yield _foreign(spot, "windows", wrappers.opened(spot) or "", meaning)
+
+
+WORDINGS = (
+    Wording("Library not loaded: ", _not_loaded),
+    Wording("Symbol not found: ", _dyld_symbol),
+    Wording("dlopen(", _dlopen),
+    Wording("dlsym(", _dlsym),
+    Wording("Undefined symbols", _ld64_symbols, block=True),
+    Wording("ld: library ", _ld64_library),
+    Wording("ld: framework ", _ld64_library),
+    Wording("DLL load failed", _dll_load),
+    Wording("[WinError ", _win_error),
+    Wording("Could not find module ", _ctypes_module),
+    Wording("error LNK", _msvc),
+    Wording("procedure entry point ", _entry_point),
+    Wording(re.compile(r" because (?=\S{1,200}\.(?:dll|DLL) )"), _missing_dll),
+    Wording(re.compile(r"0x[cC]0000(?=135|139|07[bB]|142)"), _status),
+    Wording("LoadLibrary failure: ", _r_library),
+)

@@ -1,0 +1,106 @@
+"""Finds the complaints in a cleaned text, in time that grows in step with it.
+
+Each wording's anchor is sought through the whole text, and only the lines that hold one are read. A reader sees
+nothing past its anchor's next occurrence, so that one endless line of errors costs no more than many short ones.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from linkdiag.messages import foreign, jit, linker, lldb, loader, wrappers
+from linkdiag.messages.cleaning import margin
+from linkdiag.messages.complaint import Complaint
+from linkdiag.messages.fields import is_shared
+from linkdiag.messages.spot import Spot, Wording
+
+MOST_COMPLAINTS = 5000
+
+_WORDINGS = (*lldb.WORDINGS, *jit.WORDINGS, *loader.WORDINGS, *wrappers.WORDINGS, *linker.WORDINGS, *foreign.WORDINGS)
+_LONGEST_HEAD = 4096
+_LONGEST_TAIL = 1 << 20
+_REMEMBERED = 50_000
+# Tracebacks and compilers quote source code, and that may hold a message in a string or a comment.
+_SOURCE = re.compile(
+    r"(?:-{1,4}> )?(?:\d{1,6} [ |]{0,80})?(?:AssertionError: )?"
+    r"(?:(?:#|//) |(?:(?:raise|assert|if|elif|while|return|with|throw|echo|grep|let|var) |"
+    r"[\w.]{0,40}(?:print\w{0,4}|puts|log|warn\w{0,3}|error|info)!?\(|[\w.]{1,40} \+?= )[^\"']{0,200}[\"'])"
+)
+
+
+class Found(NamedTuple):
+    position: int
+    complaint: Complaint
+
+
+def identity(complaint: Complaint) -> Hashable:
+    """What makes two complaints the same. A linker repeats itself for each object that uses a symbol."""
+    file = complaint.file
+    if complaint.tool == "linker" and file and not is_shared(file):
+        file = None
+    meaning = complaint.meaning if complaint.kind == "foreign" else None
+    return complaint.kind, complaint.tool, complaint.name, complaint.version, complaint.provider, file, meaning
+
+
+def scan(text: str) -> list[Found]:
+    """In order. More than MOST_COMPLAINTS means that the search stopped early."""
+    found = [item for wording in _WORDINGS for item in _read(text, wording)]
+    return sorted(found, key=lambda item: item.position)
+
+
+def _read(text: str, wording: Wording) -> Iterator[Found]:
+    distinct: set[Hashable] = set()
+    for position, spot in _new_spots(text, wording):
+        for complaint in wording.read(spot):
+            key = identity(complaint)
+            if key not in distinct:
+                distinct.add(key)
+                yield Found(position, complaint)
+                if len(distinct) > MOST_COMPLAINTS:
+                    return
+
+
+def _new_spots(text: str, wording: Wording) -> Iterator[tuple[int, Spot]]:
+    """The anchor's places, without those that only repeat an earlier one. This is the loop that long logs run."""
+    places = _places(text, wording.anchor)
+    last = (len(text), len(text))
+    seen: set[Hashable] = set()
+    floor = 0
+    upcoming = next(places, last)
+    while upcoming is not last:
+        (position, after), upcoming = upcoming, next(places, last)
+        limit = upcoming[0]
+        floor = max(floor, position - _LONGEST_HEAD)
+        start = text.rfind("\n", floor, position) + 1 or floor
+        floor = after
+        end = text.find("\n", after, limit)
+        if end < 0:
+            end = limit
+        if len(seen) > _REMEMBERED:
+            seen.clear()
+        raw = text[start : limit if wording.block else end]
+        if raw in seen:
+            continue
+        seen.add(raw)
+        head = text[start:position]
+        indent = margin(head)
+        head, words, tail = head[indent:], text[position:after], text[after : min(end, after + _LONGEST_TAIL)]
+        gist = (wording.gist(head) if wording.gist else head, words, tail)
+        if gist in seen or _SOURCE.match(head):
+            continue
+        if not wording.block:
+            seen.add(gist)
+        yield position, Spot(head, words, tail.rstrip(), indent, text, start, end, limit)
+
+
+def _places(text: str, anchor: str | re.Pattern[str]) -> Iterator[tuple[int, int]]:
+    if not isinstance(anchor, str):
+        yield from map(re.Match.span, anchor.finditer(text))
+        return
+    position = text.find(anchor)
+    while position >= 0:
+        after = position + len(anchor)
+        yield position, after
+        position = text.find(anchor, after)

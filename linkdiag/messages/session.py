@@ -1,0 +1,60 @@
+"""What a text as a whole tells: its language, its Swift imports, and its other errors."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from linkdiag.messages.cleaning import content, one_line
+from linkdiag.messages.complaint import Complaint, Language
+from linkdiag.messages.scan import scan
+
+_MOST_LINES = 2000
+_LINE = 1000
+
+_SWIFT_SIGNS = ("Welcome to Swift", "swift repl", ".swift:", "<Cell ", "repl_swift")
+_PYTHON_SIGNS = ("Traceback (most recent call last)", "ImportError: ", "OSError: ", "AttributeError: ")
+_SWIFT_NAME = re.compile(r"_?\$[sS]\w|.*?(?:\bSwift\.|__lldb_expr_\d+\.|\w\.\w+(?:\(|\.[gs]etter)| for \w+\.\w)")
+_IMPORT = re.compile(
+    r"(?:\d+[>.] +|\d+ \| )?(?:@\w+(?:\(\w+\))? +)*(?:(?:public|internal|package|private) +)?import +"
+    r"(?:(?:struct|class|enum|protocol|typealias|func|let|var) +)?([A-Za-z_]\w*)[\w.]* *(?://.*)?$"
+)
+_ERROR = re.compile(r"(?:\b(?:error|ERROR)|Error|Exception)(?:\[\w+\]| [A-Z]+\d+)?(?::| in |$)|^ERROR\b")
+# These follow from another error, or introduce it.
+_CONSEQUENCE = re.compile(
+    r"ld returned \d|link(?:er)? command failed|linking with |expression failed to parse|in auto-import:"
+    r"|Failed to materialize|dyn\.load|namespace load failed|could not load (?:library|symbol)|DSO missing"
+    r"|No module named 'lldb'|returned non-zero exit status|\bexcept |`- error"
+)
+
+
+def language(text: str, complaints: Iterable[Complaint]) -> Language | None:
+    for complaint in complaints:
+        if complaint.kind == "module" or (complaint.kind == "symbol" and _SWIFT_NAME.match(complaint.name)):
+            return "swift"
+    # Swift comes first: its REPL can print a harmless Python traceback as it starts.
+    if any(sign in text for sign in _SWIFT_SIGNS):
+        return "swift"
+    return "python" if any(sign in text for sign in _PYTHON_SIGNS) else None
+
+
+def swift_imports(text: str) -> Iterator[str]:
+    for line in _lines_with(text, re.compile("import ")):
+        for statement in line.split(";"):
+            if found := _IMPORT.match(statement.strip()):
+                yield found[1]
+
+
+def other_error(text: str) -> str | None:
+    for anchor in (r"rror(?=[:\[]| in | [A-Z]+\d|\n|$)", "Exception", "ERROR"):
+        for line in _lines_with(text, re.compile(anchor)):
+            if _ERROR.search(line) and not _CONSEQUENCE.search(line) and not scan(line):
+                return one_line(line)
+    return None
+
+
+def _lines_with(text: str, anchor: re.Pattern[str]) -> Iterator[str]:
+    for found in islice(anchor.finditer(text), _MOST_LINES):
+        before = text[max(0, found.start() - _LINE) : found.start()].rpartition("\n")[2]
+        yield content(before + text[found.start() : found.start() + _LINE].partition("\n")[0])
