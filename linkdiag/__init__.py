@@ -5,7 +5,9 @@ from __future__ import annotations
 TYPE_CHECKING = False  # importing typing would double the time that this import takes
 if TYPE_CHECKING:
     from linkdiag.commands.check import check
+    from linkdiag.commands.doctor import doctor
     from linkdiag.commands.explain import explain
+    from linkdiag.commands.probe import probe
     from linkdiag.commands.tree import tree
     from linkdiag.commands.why import why
     from linkdiag.model.errors import Error
@@ -13,14 +15,16 @@ if TYPE_CHECKING:
     from linkdiag.model.report import Report
 
 __version__ = "0.1.0"
-__all__ = ["Error", "Finding", "Report", "check", "explain", "tree", "why"]
+__all__ = ["Error", "Finding", "Report", "check", "doctor", "explain", "probe", "tree", "why"]
 
 _HOMES = {
     "Error": "model.errors",
     "Finding": "model.findings",
     "Report": "model.report",
     "check": "commands.check",
+    "doctor": "commands.doctor",
     "explain": "commands.explain",
+    "probe": "commands.probe",
     "tree": "commands.tree",
     "why": "commands.why",
 }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from linkdiag.causes.cause import Cause, Clue
-from linkdiag.causes.phrases import link_name, named, names_of, needed_by, short, subject_of
+from linkdiag.causes.phrases import is_c_library, link_name, named, names_of, needed_by, short, subject_of
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.definitions import Definition
 from linkdiag.evidence.rings import Ring
@@ -124,6 +124,8 @@ class AbiMismatch(Cause[Miss]):
 def _is_telling(need: SymbolNeed, kind: Kind, definition: Definition, scene: Scene) -> bool:
     if definition.source is not None or (definition.file.kind == "program" and definition.ring != Ring.LOADED):
         return False
+    if is_c_library(definition.path):  # a C++ `error(const char *)` has nothing to do with libc's `error`
+        return False
     if kind != Kind.SIGNATURE:
         return True
     # Each user emits the inline overloads that it calls, and says nothing by that about the others.
@@ -132,7 +134,7 @@ def _is_telling(need: SymbolNeed, kind: Kind, definition: Definition, scene: Sce
 
 
 def _is_decisive(kind: Kind, definition: Definition, scene: Scene) -> bool:
-    """`sync(int)` and libc's `sync` may be strangers, and so may `solve` and `solve_`."""
+    """`compress(int)` and zlib's `compress` may be strangers, and so may `solve` and `solve_`."""
     if kind in (Kind.WANTS_CXX, Kind.WANTS_C):
         return not scene.survey.rings.is_system(definition.path.rpartition("/")[0])
     return kind not in (Kind.SIGNATURE, Kind.FORTRAN)

@@ -22,7 +22,10 @@ def diagnose(scene: Scene) -> list[Finding]:
     groups: dict[tuple[Cause[Any], Hashable], list[Clue[Any]]] = {}
     for cause, clue in _claims(scene):
         groups.setdefault((cause, clue.key), []).append(clue)
-    return [in_context(cause.describe(clues, scene), clues[0].need, scene) for (cause, _), clues in groups.items()]
+    ordered = sorted(
+        groups.items(), key=lambda group: (isinstance(group[1][0].need, SymbolNeed), CAUSES.index(group[0][0]))
+    )
+    return [in_context(cause.describe(clues, scene), clues[0].need, scene) for (cause, _), clues in ordered]
 
 
 def review(path: str, file: Binary, scene: Scene) -> list[Finding]:

@@ -53,7 +53,7 @@ def hearsay(complaints: Sequence[Complaint], *, files_are_here: bool) -> Finding
     fitting = [cause for cause in CAUSES if kinds & set(cause.gives)]
     if "lookup" in kinds and first.tool != "linker":
         fitting = [cause for cause in fitting if cause.code != "underlinked"]
-    evidence = [*_quoted(first), *(Evidence(f"could be {cause.code}:", cause.summary) for cause in fitting)]
+    evidence = [*_quoted(first), *(Evidence("could be", f"{cause.code}: {cause.summary}") for cause in fitting)]
 
     path = first.file or (first.name if "/" in first.name and first.kind != "symbol" else None)
     if path and first.tool == "loader":

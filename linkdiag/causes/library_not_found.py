@@ -9,6 +9,7 @@ from linkdiag.causes.phrases import link_name, looked_in, module_name, needed_by
 from linkdiag.causes.remedies import use_copy
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.copies import Copy, copies
+from linkdiag.formats.elf.file import ElfFile
 from linkdiag.model.actions import MakeShared, Preload
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import Fix, advice, repair, workaround
@@ -43,12 +44,12 @@ class LibraryNotFound(Cause[LibraryNeed]):
         if need.name.startswith("-l"):
             return _for_linker(need, scene)
         found = copies(scene.survey, need.name)
-        usable = next((copy for copy in found if copy.serves), None)
+        usable = _most_complete([copy for copy in found if copy.serves], need, scene)
         evidence = [*needed_by(clues), *looked_in(need.searched), *map(_shown, found[:_MOST_COPIES])]
         if usable:
             evidence += _why_passed_over(need, usable, scene)
         if need.autolink:
-            return _for_module(need, usable, found, evidence)
+            return _for_module(need, usable, found, evidence, scene)
         message = f"{short(need.file)} needs {need.name}" if need.file else f"{need.name} is to be loaded"
         return Finding(
             self.code,
@@ -59,6 +60,17 @@ class LibraryNotFound(Cause[LibraryNeed]):
             tuple(evidence),
             tuple(_fixes(need, usable, found, scene)),
         )
+
+
+def _most_complete(usable: Sequence[Copy], need: LibraryNeed, scene: Scene) -> Copy | None:
+    """The nearest of the copies that have the most of what the requester imports: a stale one would only fail later."""
+    requester = scene.process.at(need.file)
+    wanted = {symbol.name for symbol in requester.file.dynamic.symbols.imports} if requester else set()
+
+    def supplies(copy: Copy) -> int:
+        return len(copy.file.dynamic.symbols.definitions(wanted)) if isinstance(copy.file, ElfFile) else 0
+
+    return max(usable, key=supplies, default=None)
 
 
 def _for_linker(need: LibraryNeed, scene: Scene) -> Finding:
@@ -88,7 +100,9 @@ def _for_linker(need: LibraryNeed, scene: Scene) -> Finding:
     )
 
 
-def _for_module(need: LibraryNeed, usable: Copy | None, found: Sequence[Copy], evidence: list[Evidence]) -> Finding:
+def _for_module(
+    need: LibraryNeed, usable: Copy | None, found: Sequence[Copy], evidence: list[Evidence], scene: Scene
+) -> Finding:
     """The REPL asks for libN.so by that very name, in its own folders: the loader's search plays no part."""
     module, link = module_name(need.file), link_name(need.name)
     versioned = next((copy for copy in found if copy.relation == "other version"), None)
@@ -99,6 +113,10 @@ def _for_module(need: LibraryNeed, usable: Copy | None, found: Sequence[Copy], e
     elif copy:
         plight = f"is installed only as {short(copy.path)}, a name that the REPL does not try"
         fixes = [advice(f"add the link beside it, in a -L folder: ln -s {quote(short(copy.path))} {quote(need.name)}")]
+    elif holder := _holder_of_code(module, scene):
+        evidence.append(Evidence("its code is in", holder, holder))
+        plight = f"does not exist; the code is in {short(holder)}"
+        fixes = [advice(f"start the REPL with -l{link_name(holder)}"), workaround(f"or load {holder}", Preload(holder))]
     else:
         plight, fixes = "was not found", [advice(f"install {need.name}, and start the REPL with -L and its folder")]
     if copy:
@@ -117,6 +135,13 @@ def _for_module(need: LibraryNeed, usable: Copy | None, found: Sequence[Copy], e
         tuple(evidence),
         (*fixes, repair(cure)),
     )
+
+
+def _holder_of_code(module: str, scene: Scene) -> str | None:
+    from linkdiag.evidence.module_code import code_of
+
+    found = (each for name in code_of(scene.survey, module)[:1] for each in scene.survey.within(name))
+    return next((each.path for each in found if each.is_library_export), None)
 
 
 def _plight(need: LibraryNeed, usable: Copy | None, found: Sequence[Copy]) -> str:

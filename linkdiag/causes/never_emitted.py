@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from linkdiag.causes.cause import Cause, Clue
@@ -9,7 +9,7 @@ from linkdiag.causes.phrases import named, names_of, needed_by, seen_in, subject
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.definitions import Definition, Query
 from linkdiag.evidence.rings import Ring
-from linkdiag.model.findings import Evidence, Finding
+from linkdiag.model.findings import Evidence, Finding, SymbolName
 from linkdiag.model.fixes import advice, repair
 from linkdiag.model.modes import ALL_FAIL, Modes
 from linkdiag.model.needs import SymbolNeed
@@ -51,6 +51,9 @@ class NeverEmitted(Cause[Omission]):
         name = Spelling(need.name).parts
         if name.language != "c++" or need.version:  # a version shows that some release of a library did have it
             return None
+        # It may have been generated after all: for a host that nobody named, or inside a stripped file.
+        if scene.survey.within(need.name) or (name.path[0] != "std" and set(scene.once(Scene.stripped)) - {need.file}):
+            return None
         if not name.template and name.special not in _CLASS_TABLES:
             return _inline(need, name, scene)
         if name.special == "typeinfo" and (tables := scene.survey.within("_ZTV" + need.name[4:], [Ring.LOADED])):
@@ -68,7 +71,10 @@ class NeverEmitted(Cause[Omission]):
         (kind, entity, witness), names = clues[0].proof, names_of(clues)
         missing = subject_of(names)
         if kind == "cell":
-            return self._earlier_cell(clues)
+            facts = (*needed_by(clues), Evidence("named after", "__lldb_expr_N, the REPL's module for one cell"))
+            return _of_an_earlier_cell(
+                f"{missing} belongs to an earlier cell, which left no code for it", named(names), facts
+            )
         evidence = [*needed_by(clues), Evidence("defined", "in no library or archive that was searched")]
         if witness:
             evidence += seen_in("related code in", [witness], f": {demangled(witness.symbol.name)}")
@@ -109,23 +115,25 @@ class NeverEmitted(Cause[Omission]):
             confidence="high" if witness and kind != "inline" else "medium",
         )
 
-    def _earlier_cell(self, clues: Sequence[Clue[Omission]]) -> Finding:
-        names = names_of(clues)
-        return Finding(
-            self.code,
-            f"{subject_of(names)} belongs to an earlier cell, for which the REPL has no code; no library is at fault",
-            None,
-            Modes("ok", "unknown", "ok", "fails"),
-            named(names),
-            (*needed_by(clues), Evidence("named after", "__lldb_expr_N, the module that the REPL makes for one cell")),
-            (
-                advice("if the cell that defines it failed, mend it and run it again, then every cell that uses it"),
-                advice(
-                    "otherwise define and use it in one cell, mark it `public`, or pass its default arguments yourself"
-                ),
-                repair("move the code into a module, built as a shared library with -module-link-name"),
-            ),
-        )
+
+def _of_an_earlier_cell(message: str, symbols: Iterable[SymbolName], evidence: Iterable[Evidence]) -> Finding:
+    fixes = (
+        advice("if the cell that defines it failed, mend it and run it again, then every cell that uses it"),
+        advice("otherwise define and use it in one cell, mark it `public`, or pass its default arguments yourself"),
+        repair("move the code into a module, built as a shared library with -module-link-name"),
+    )
+    modes = Modes("ok", "unknown", "ok", "fails")
+    return Finding(
+        NeverEmitted.code, f"{message}; no library is at fault", None, modes, tuple(symbols), tuple(evidence), fixes
+    )
+
+
+def split_across_cells(errors: Sequence[Finding]) -> Finding:
+    """What the errors come to, once the same code has been seen to work in one cell."""
+    symbols = dict.fromkeys(symbol for error in errors for symbol in error.symbols)
+    places = dict.fromkeys(fact for error in errors for fact in error.evidence if fact.label == "failed in")
+    said = (Evidence("the REPL said", error.message) for error in errors if not error.symbols)
+    return _of_an_earlier_cell("this code fails only when it is split across cells", symbols, (*places, *said))
 
 
 def _inline(need: SymbolNeed, name: Name, scene: Scene) -> Clue[Omission] | None:

@@ -4,7 +4,18 @@ import os
 from collections.abc import Iterator, Sequence
 
 from linkdiag.causes.cause import Cause, Clue
-from linkdiag.causes.phrases import be, link_name, named, names_of, needed_by, seen_in, short, subject_of, them
+from linkdiag.causes.phrases import (
+    be,
+    is_c_library,
+    link_name,
+    named,
+    names_of,
+    needed_by,
+    seen_in,
+    short,
+    subject_of,
+    them,
+)
 from linkdiag.causes.scene import Scene
 from linkdiag.causes.wrap_remedy import wrap_fixes
 from linkdiag.evidence.absorbed import absorbed, archives_beside, is_declared_static
@@ -49,6 +60,7 @@ class NotExported(Cause[Definition]):
             found = [each for each in scene.survey.definitions(need.name, ring) if _was_made_local(each, scene)]
         else:
             found = []
+        found = [each for each in found if not _is_coincidence(each, scene)]
         return Clue(need, found[0].file, found[0]) if found else None
 
     def as_last_resort(self, need: SymbolNeed, scene: Scene) -> Clue[Definition] | None:
@@ -128,6 +140,13 @@ class NotExported(Cause[Definition]):
                 )
 
 
+def _is_coincidence(local: Definition, scene: Scene) -> bool:
+    """The system's libraries have private functions of every common name."""
+    if not scene.survey.rings.is_system(os.path.dirname(local.path)):
+        return False
+    return local.source is not None or (is_c_library(local.path) and not local.symbol.name.startswith("_"))
+
+
 def _was_made_local(definition: Definition, scene: Scene) -> bool:
     """As against declared `static`."""
     if definition.kept is None:
@@ -143,7 +162,7 @@ def _in_archive(name: str, scene: Scene) -> Definition | None:
 def _how_it_was_hidden(local: Definition, original: Definition | None, scene: Scene) -> tuple[str, Fix]:
     name, target = short(local.path), link_name(local.path)
     mark = 'mark it __attribute__((visibility("default")))'
-    if local.file.kind == "program" and local.source is None and local.symbol.visibility == "default":
+    if local.file.kind == "program" and local.symbol.visible:
         cure = f"link {name} with -rdynamic (CMake: set_target_properties({name} PROPERTIES ENABLE_EXPORTS ON))"
         return "the default for a program, which exports nothing without -rdynamic", repair(cure)
     if original and original.member and original.symbol.visible and _was_made_local(local, scene):

@@ -10,12 +10,14 @@ from typing import Any
 from linkdiag.causes.abi_mismatch import AbiMismatch
 from linkdiag.causes.bad_file import BadFile
 from linkdiag.causes.cause import Cause
+from linkdiag.causes.debugger_blind import DebuggerBlind
 from linkdiag.causes.exec_stack import ExecStack
 from linkdiag.causes.library_not_found import LibraryNotFound
 from linkdiag.causes.never_emitted import NeverEmitted
 from linkdiag.causes.not_exported import NotExported
 from linkdiag.causes.not_linkage import NotLinkage
 from linkdiag.causes.not_loaded import NotLoaded
+from linkdiag.causes.sanitizer_runtime import SanitizerRuntime
 from linkdiag.causes.shadowed import Shadowed
 from linkdiag.causes.static_only import StaticOnly
 from linkdiag.causes.static_tls import StaticTls
@@ -29,8 +31,10 @@ CAUSES: tuple[Cause[Any], ...] = (
     WrongPlatform(),
     BadFile(),
     ExecStack(),
+    SanitizerRuntime(),
     StaticTls(),
     Shadowed(),
+    DebuggerBlind(),
     VersionMissing(),
     NotExported(),
     Underlinked(),

@@ -14,6 +14,9 @@ from linkdiag.model.findings import Confidence, Evidence, SymbolName
 from linkdiag.model.needs import FOUND_BY_WORDS, Place, SymbolNeed, VersionNeed
 from linkdiag.model.wording import clipped, count, listing
 from linkdiag.names.demangle import demangle, demangled
+from linkdiag.names.query import Spelling
+
+_LONGEST_SUBJECT = 80
 
 
 def short(path: str | None) -> str:
@@ -29,6 +32,15 @@ def module_name(path: str | None) -> str:
     """What a Swift module is called, from the path of its file, its folder or its module map."""
     folder, name = os.path.split(path or "")
     return os.path.basename(folder) if name.endswith(".modulemap") else name.partition(".")[0]
+
+
+def link_flag(path: str) -> str:
+    name = os.path.basename(path)
+    return f"-l{link_name(name)}" if re.fullmatch(r"lib[^.]*\.(a|so(\.[\d.]+)?)", name) else f"-l:{name}"
+
+
+def is_c_library(path: str) -> bool:
+    return os.path.basename(path).startswith(("libc.", "libc-2.", "ld-", "ld64."))
 
 
 def named(names: Iterable[str]) -> tuple[SymbolName, ...]:
@@ -47,7 +59,11 @@ def names_of(clues: Sequence[Clue[Any]]) -> list[str]:
 
 def subject_of(names: Sequence[str]) -> str:
     """One symbol by name, and the others by number: the finding lists them all."""
-    first = clipped(demangled(names[0]))
+    first = demangled(names[0])
+    if len(first) > _LONGEST_SUBJECT:  # its types are in the list of symbols
+        parts = Spelling(names[0]).parts
+        path = ("." if parts.language == "swift" else "::").join(parts.path)
+        first = clipped(f"the {parts.special} of {path}" if parts.special else path, _LONGEST_SUBJECT)
     return first if len(names) == 1 else f"{first} and {count(len(names) - 1, 'other symbol')}"
 
 
@@ -62,7 +78,7 @@ def them(names: Sequence[str]) -> str:
 def needed_by(clues: Sequence[Clue[Any]]) -> list[Evidence]:
     files = list(dict.fromkeys(clue.need.file for clue in clues if clue.need.file))
     lazy = all(isinstance(clue.need, SymbolNeed) and clue.need.lazy for clue in clues)
-    remark = " (with lazy binding it loads, and dies at the first call)" if lazy else ""
+    remark = " (Python refuses it at once; a lazy load dies at the first call)" if lazy else ""
     origins = dict.fromkeys(
         clue.need.origin for clue in clues if isinstance(clue.need, SymbolNeed) and clue.need.origin
     )

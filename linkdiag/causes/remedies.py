@@ -11,10 +11,14 @@ from linkdiag.loader.loaded import Loaded
 from linkdiag.model.actions import AddLink, Preload, SearchFirst
 from linkdiag.model.fixes import Fix, workaround
 from linkdiag.model.needs import Place
+from linkdiag.model.wording import listing
 
 
 def load_first(scene: Scene, path: str, *, restart: bool = False, at_startup: bool = False) -> Fix:
     text = f"load {path} first, with LD_PRELOAD" + ("" if at_startup else " or RTLD_GLOBAL")
+    lacking = [need.name for need in scene.process.fork().dlopen(path).failures if not at_startup]
+    if lacking:
+        text += f", once it can load itself: it lacks {listing(map(os.path.basename, lacking))}"
     return workaround(
         text, Preload(path, at_startup), exportable=harmless_to_preload(scene.process, path), restart=restart
     )

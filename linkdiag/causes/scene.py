@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -12,6 +13,7 @@ from linkdiag.evidence.survey import Survey
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.loader import binding
 from linkdiag.loader.loaded import Loaded
+from linkdiag.loader.local_symbols import local_symbols
 from linkdiag.loader.process import Process
 from linkdiag.model.modes import Mode, Verdict
 from linkdiag.model.needs import Need, SymbolNeed
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from linkdiag.loader.swift_session import Session
 
 Answer = TypeVar("Answer")
+_STOCK_SWIFT = re.compile(r"/lib/swift/linux/lib(swift|dispatch|BlocksRuntime)|/repl_swift$")
 
 
 class Scene:
@@ -73,6 +76,17 @@ class Scene:
             if library.file is not file and names & {*library.names, os.path.basename(library.path)}:
                 return library
         return None
+
+    def stripped(self) -> list[str]:
+        """The loaded files that could hold a local symbol without showing it. The system's are beyond suspicion."""
+        rings = self.survey.rings
+        return [
+            library.path
+            for library in self.process.loaded
+            if not rings.is_system(os.path.dirname(library.path))
+            and not _STOCK_SWIFT.search(library.path)
+            and not local_symbols(self.files, library.file)
+        ]
 
     @property
     def subject_is_program(self) -> bool:

@@ -91,7 +91,13 @@ class Shadowed(Cause[Rival]):
         ]
         wanted_as = rival.file.dynamic.soname if "/" in taken.name else taken.name
         fixes = use_copy(scene, wanted_as or name, rival.path, instead_of=taken.place, restart=True)
-        if taken.place.found_by in ("library-path", "preload"):
+        users = [each.path for each in scene.process.loaded if taken in each.providers()]
+        if losers := [path for path in users if not scene.once(_loses_nothing, rival, path)]:
+            evidence += [
+                Evidence("but", f"{path} needs the other copy, so no order serves both", path) for path in losers
+            ]
+            fixes = [advice(f"install builds of {short(requester)} and {short(losers[0])} for the same {name}")]
+        elif taken.place.found_by in ("library-path", "preload"):
             entry = taken.path if taken.place.found_by == "preload" else os.path.dirname(taken.path)
             fixes.append(advice(f"or take {entry} off {route(taken.place)}, if nothing else needs it"))
         elif not fixes:
@@ -104,7 +110,7 @@ class Shadowed(Cause[Rival]):
                 f'(CMake: target_link_options({link_name(requester or name)} PRIVATE "LINKER:--disable-new-dtags"))'
             )
         )
-        message = f"the loader takes a copy of {name} that lacks {lacks}, although a right copy exists"
+        message = f"the loader takes a copy of {name} that lacks {lacks}, although another copy has it"
         return Finding(
             self.code,
             message,

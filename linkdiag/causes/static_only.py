@@ -33,6 +33,7 @@ from linkdiag.model.fixes import Fix, repair
 from linkdiag.model.modes import ALL_FAIL, ONLY_COMPILED
 from linkdiag.model.needs import LibraryNeed, SymbolNeed
 from linkdiag.model.wording import count, listing
+from linkdiag.names.demangle import language
 
 
 class StaticOnly(Cause[Definition]):
@@ -101,7 +102,7 @@ class StaticOnly(Cause[Definition]):
             ALL_FAIL if hidden else ONLY_COMPILED,
             named(names),
             (*evidence, *facts),
-            (*fixes, *_repairs(first.path, next(iter(takers), None), requester)),
+            (*fixes, *_repairs(first, next(iter(takers), None), requester)),
             confidence="low" if first.ring == Ring.SYSTEM else confidence_at(first.ring),
         )
 
@@ -118,11 +119,6 @@ class StaticOnly(Cause[Definition]):
         homes = [place.path for place in need.searched if scene.files.is_folder(place.path)]
         beside = [home for home in homes if scene.files.real(home) == scene.files.real(os.path.dirname(sample.path))]
         facts, fixes = wrap_fixes(scene, [sample], whole=True, into=next(iter(beside or homes), None))
-        target = link_name(sample.path)
-        cure = (
-            f"build {need.name} and install it beside the module: swiftc -emit-library without -static (SwiftPM: "
-            f'.library(name: "{target}", type: .dynamic, ...); CMake: add_library({target} SHARED ...))'
-        )
         return Finding(
             self.code,
             f"{module_name(need.file)} ships only as a static archive, which a REPL cannot load",
@@ -130,7 +126,7 @@ class StaticOnly(Cause[Definition]):
             ONLY_COMPILED,
             (),
             (*evidence, *facts),
-            (*fixes, repair(cure)),
+            (*fixes, _swift_repair(link_name(need.name))),
         )
 
     def review(self, path: str, file: Binary, scene: Scene) -> Iterator[Finding]:
@@ -153,7 +149,7 @@ class StaticOnly(Cause[Definition]):
             ONLY_COMPILED,
             named(sorted(set(names))),
             (Evidence("looked for", f"{twin} beside it"), *facts),
-            (*fixes, *_repairs(path, None, None)),
+            (*fixes, *(_repairs(sample, None, None) if sample else ())),
             "warning",
         )
 
@@ -193,8 +189,18 @@ def _takers(definition: Definition, scene: Scene) -> dict[str, tuple[list[str], 
     return takers
 
 
-def _repairs(archive: str, taker: str | None, requester: str | None) -> Iterator[Fix]:
-    name, target = short(archive), link_name(archive)
+def _swift_repair(target: str) -> Fix:
+    return repair(
+        f"build lib{target}.so and install it beside the module: swiftc -emit-library without -static (SwiftPM: "
+        f'.library(name: "{target}", type: .dynamic, ...); CMake: add_library({target} SHARED ...))'
+    )
+
+
+def _repairs(definition: Definition, taker: str | None, requester: str | None) -> Iterator[Fix]:
+    name, target = short(definition.path), link_name(definition.path)
+    if language(definition.symbol.name) == "swift":
+        yield _swift_repair(target)
+        return
     yield repair(
         f"build lib{target}.so with -shared -fPIC and link its users with -l{target} (CMake: add_library({target} "
         "SHARED ...))"

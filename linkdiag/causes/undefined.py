@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
 
 from linkdiag.causes.cause import Cause, Clue
@@ -8,12 +7,12 @@ from linkdiag.causes.phrases import link_name, named, names_of, needed_by, seen_
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.rings import Ring
 from linkdiag.formats.archive import Archive
-from linkdiag.loader.local_symbols import local_symbols
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import advice, repair
 from linkdiag.model.modes import ALL_FAIL
 from linkdiag.model.needs import SymbolNeed
 from linkdiag.model.wording import count, listing
+from linkdiag.names.query import Spelling
 
 
 class Undefined(Cause[SymbolNeed]):
@@ -39,12 +38,13 @@ class Undefined(Cause[SymbolNeed]):
         expected = dict.fromkeys(f"{clue.proof.library} ({clue.proof.version})" for clue in clues if clue.proof.library)
         evidence = [
             *needed_by(clues),
+            *_modules_library(names[0], scene),
             *(Evidence("expected from", f"{library}, which lacks it") for library in expected),
             *seen_in("exported by", programs, ", a program that may be its host"),
             *seen_in(
                 "of no use in",
                 [each for each in seen if each not in programs and each.ring != Ring.LOADED],
-                ": another version or copy",
+                ", which is not the library or version that was linked",
             ),
             *_whereabouts(scene),
         ]
@@ -74,13 +74,18 @@ class Undefined(Cause[SymbolNeed]):
         )
 
 
+def _modules_library(name: str, scene: Scene) -> Iterator[Evidence]:
+    for attempt in scene.session.attempts.values() if scene.session else ():
+        # Swift 6 does not print which module extends a type, so any module of the user's may be the owner.
+        own = attempt.module and not attempt.link_name.startswith("swift")
+        if attempt.path and own and Spelling(name).language == "swift":
+            yield Evidence("not in", f"{attempt.path}, which may be older than its module", attempt.path)
+
+
 def _whereabouts(scene: Scene) -> Iterator[Evidence]:
     survey = scene.survey
-    for library in scene.process.loaded:
-        if not survey.rings.is_system(os.path.dirname(library.path)) and not local_symbols(scene.files, library.file):
-            yield Evidence(
-                "stripped:", f"{library.path} could hold it as a local symbol without showing it", library.path
-            )
+    for path in scene.stripped():
+        yield Evidence("stripped:", f"{path} could hold it as a local symbol without showing it", path)
     files = [seen.file for ring in Ring for seen in survey.sightings(ring)]
     archives = sum(isinstance(file, Archive) for file in files)
     folders = [folder for ring in Ring if ring != Ring.SYSTEM for folder in survey.rings.folders(ring)]

@@ -9,6 +9,7 @@ from linkdiag.causes.cause import Cause, Clue
 from linkdiag.causes.phrases import (
     be,
     confidence_at,
+    link_flag,
     link_name,
     named,
     names_of,
@@ -23,11 +24,13 @@ from linkdiag.causes.remedies import load_first
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.definitions import Definition
 from linkdiag.evidence.rings import Ring
+from linkdiag.evidence.survey import library_stem
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import advice, repair
 from linkdiag.model.modes import ONLY_COMPILED, Modes
 from linkdiag.model.needs import SymbolNeed
 from linkdiag.model.wording import listing
+from linkdiag.names.demangle import language
 
 
 class Underlinked(Cause[Definition]):
@@ -65,7 +68,8 @@ class Underlinked(Cause[Definition]):
         ]
         folder, name = os.path.dirname(provider.path), link_name(provider.path)
         flags = (
-            f"-l{name} after its objects, and -Wl,--no-undefined (CMake: target_link_libraries({link_name(path)} "
+            f"{link_flag(provider.path)} after its objects, and -Wl,--no-undefined (CMake: "
+            f"target_link_libraries({link_name(path)} "
             f"PRIVATE {name}))"
         )
         if provider.ring != Ring.SYSTEM:
@@ -78,7 +82,7 @@ class Underlinked(Cause[Definition]):
             named(names),
             tuple(evidence),
             (load_first(scene, provider.path), repair(f"link {short(path)} with {flags}")),
-            confidence=confidence_at(provider.ring),
+            confidence="low" if _may_be_a_namesake(provider, names) else confidence_at(provider.ring),
         )
 
     def _failed_link(self, clues: Sequence[Clue[Definition]]) -> Finding:
@@ -108,11 +112,7 @@ class Underlinked(Cause[Definition]):
 
 def best_provider(need: SymbolNeed, scene: Scene, ring: Ring) -> Definition | None:
     """Of the libraries that export a symbol, the one that most looks like its home."""
-    found = [
-        each
-        for each in scene.providers(need, ring)
-        if ring == Ring.LOADED or not scene.stands_in_for(each.path, each.file)
-    ]
+    found = [each for each in scene.providers(need, ring) if ring == Ring.LOADED or _could_be_added(each, need, scene)]
     if len(found) < 2:
         return found[0] if found else None
     supplied = scene.once(_needs_supplied, ring)
@@ -123,6 +123,26 @@ def best_provider(need: SymbolNeed, scene: Scene, ring: Ring) -> Definition | No
             each.symbol.binding == "weak" and each.symbol.kind != "ifunc" and ring != Ring.SYSTEM,
             len(link_name(each.path)),
         ),
+    )
+
+
+def _could_be_added(provider: Definition, need: SymbolNeed, scene: Scene) -> bool:
+    if need.version and provider.symbol.version != need.version:  # the version says where it was found at the link
+        return False
+    # Another copy or release of what is loaded would have to replace that, not join it.
+    stem = library_stem(short(provider.path))
+    rival = need.file and any(library_stem(short(each.path)) == stem for each in scene.process.loaded)
+    return not rival and not scene.stands_in_for(provider.path, provider.file)
+
+
+def _may_be_a_namesake(provider: Definition, names: Sequence[str]) -> bool:
+    """Among the system's libraries, some stranger exports nearly every common C name."""
+    symbol = provider.symbol
+    related = link_name(provider.path).lower()[:3] in symbol.name.lower()
+    return (
+        provider.ring == Ring.SYSTEM
+        and len(names) == 1
+        and not (symbol.version or related or language(symbol.name) != "c")
     )
 
 

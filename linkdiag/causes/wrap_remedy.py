@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from linkdiag.causes.phrases import link_name, short, subject_of
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.definitions import Definition
-from linkdiag.evidence.side_effects import harmless_to_preload, replaces_libc
+from linkdiag.evidence.side_effects import harmless_to_preload, replaces_libc, runs_like_other_programs
 from linkdiag.evidence.wrapping import Wrapping
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.source import DamagedError
@@ -53,12 +53,15 @@ def wrap_fixes(
     ]
     harmless = (
         not plan.unresolved
+        and runs_like_other_programs(scene.process)
         and not replaces_libc(scene.process, plan.exports)
         and all(harmless_to_preload(scene.process, library) for library in plan.libraries)
     )
     text = f"make a shared library from {short(archive)}, " + (
         "where the REPL looks for it" if into else "and load it first"
     )
+    if wanted[0].symbol.position < 0:  # known only from the index
+        text += " (its LTO code must be visible and PIC, which cannot be seen from outside)"
     if copies:
         text += " (it will hold a second copy of some state)"
     driver = "swiftc" if "swift" in plan.languages else "c++" if "c++" in plan.languages else "cc"

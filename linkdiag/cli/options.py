@@ -35,6 +35,22 @@ SEARCH = repeated(
 )
 HIDDEN = option("--hidden", action="store_true", help="list the local symbols, by the archive that they came from")
 
+PID = option("--pid", type=int, help="judge against the libraries that this running process has loaded")
+LLDB = option("--lldb", metavar="PATH", help="the LLDB to use (default: the best one found)")
+TIMEOUT = option(
+    "--timeout", type=float, metavar="SECONDS", help="the time that each child process may take (default: 60)"
+)
+TOOLCHAIN = option("--toolchain", metavar="DIR", help="examine this toolchain, and not the machine")
+PROBES = (
+    repeated("-e", "expressions", "EXPRESSION", "an expression, or a Swift cell, to evaluate; they run in order"),
+    repeated("--symbol", "symbols", "SYMBOL", "a symbol to look up without calling it"),
+    option(
+        "--language", choices=("c", "swift"), help="swift runs the expressions as cells of the Swift REPL (default: c)"
+    ),
+    option("--notebook", metavar="FILE", help="replay the cells of a Swift notebook"),
+    option("--compare", action="store_true", help="run the Swift cells apart, joined, as a script and compiled"),
+)
+
 LOADER = (HOST, PRELOAD, LIBRARY_PATH, SYSROOT)
 EVIDENCE = (LINK_DIRS, SEARCH)
 SWIFT = (INCLUDE_DIRS, LINK)

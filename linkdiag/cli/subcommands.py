@@ -4,7 +4,22 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from linkdiag.cli.options import EVIDENCE, HIDDEN, LOADER, SWIFT, Option, option
+from linkdiag.cli.options import (
+    EVIDENCE,
+    HIDDEN,
+    HOST,
+    LIBRARY_PATH,
+    LLDB,
+    LOADER,
+    PID,
+    PRELOAD,
+    PROBES,
+    SWIFT,
+    TIMEOUT,
+    TOOLCHAIN,
+    Option,
+    option,
+)
 
 
 class Subcommand(NamedTuple):
@@ -42,18 +57,43 @@ SUBCOMMANDS = {
         (
             option("symbol", metavar="SYMBOL", help="mangled, demangled, versioned, or just qualified"),
             option(
-                "paths", nargs="+", metavar="PATH", help="a library, program, archive or object, or a folder of them"
+                "paths", nargs="*", metavar="PATH", help="a library, program, archive or object, or a folder of them"
             ),
         ),
-        (*LOADER, *EVIDENCE),
+        (*LOADER, *EVIDENCE, PID),
         ("why x10_set_seed lib", "why xla::Device::ordinal libx10.so", "why Device.trainingDevices /opt/swift/usr/lib"),
     ),
     "explain": Subcommand(
         "explain.explain_file",
         "What caused this error message, log or notebook?",
         (option("path", metavar="FILE", help="a paste, a build log or a saved .ipynb; - for standard input"),),
-        (*LOADER, *EVIDENCE, *SWIFT),
+        (*LOADER, *EVIDENCE, *SWIFT, PID),
         ("explain error.txt", "explain colab.ipynb -I lib -L lib", "explain - --host ./app <lldb.log"),
+    ),
+    "probe": Subcommand(
+        "probe.probe",
+        "What does a real LLDB say, and why?",
+        (option("libraries", nargs="*", metavar="LIBRARY", help="a library to load first"),),
+        (*PROBES, HOST, PRELOAD, LIBRARY_PATH, *EVIDENCE, *SWIFT, LLDB, TIMEOUT),
+        (
+            "probe libx10.so -e '(int)x10_device_count()' --symbol x10_set_seed",
+            "probe --language swift -I lib -L lib -e 'import x10_training_loop' -e 'Device.trainingDevices'",
+            "probe --notebook colab.ipynb -I lib -L lib --compare",
+        ),
+    ),
+    "doctor": Subcommand(
+        "doctor.doctor",
+        "Can this machine or toolchain run LLDB from Python, and the Swift REPL?",
+        (),
+        (TOOLCHAIN, LLDB, TIMEOUT),
+        ("doctor", "doctor --toolchain /opt/swift"),
+    ),
+    "snippet": Subcommand(
+        "snippet.snippet",
+        "What do I paste to have linkdiag inside LLDB, or in a Swift notebook?",
+        (option("kind", choices=("lldb", "swift"), help="a line for ~/.lldbinit, or a cell"),),
+        (),
+        ("snippet lldb >>~/.lldbinit", "snippet swift"),
     ),
     "rules": Subcommand(
         "rules.rules",

@@ -13,6 +13,8 @@ from linkdiag.causes.hearsay import hearsay
 from linkdiag.causes.not_linkage import not_linkage
 from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, running, strings
 from linkdiag.commands.reenact import Reenactment
+from linkdiag.evidence.rings import Hints
+from linkdiag.loader.context import Machine
 from linkdiag.messages.complaint import Complaint, Transcript
 from linkdiag.messages.transcript import read_bytes, read_exception, read_text
 from linkdiag.model.errors import InputError, UsageError
@@ -34,6 +36,7 @@ def explain(
     include_dirs: Paths = (),
     link: Paths = (),
     search: Paths = (),
+    pid: int | None = None,
 ) -> Report:
     """Find each linkage error in a text, a file (a log or a saved notebook) or an exception, and name its cause.
 
@@ -41,12 +44,21 @@ def explain(
     """
     with running():
         transcript, path = _read(error)
-        machine = machine_for(host, preload, library_path, sysroot)
+        machine = machine_for(host, preload, library_path, sysroot, pid)
         hints = hints_for(machine.files, (), link_dirs, search, include_dirs)
         homes = [os.getcwd(), *([os.path.dirname(os.path.abspath(path))] if path else [])]
-        reenactment = Reenactment(machine, transcript, hints, strings(link), homes)
-        findings = [finding for alike in _grouped(transcript.complaints) for finding in _explain(alike, reenactment)]
+        findings = causes_in(transcript, machine, hints, strings(link), homes)
+        if transcript.truncated and findings:
+            findings[0] = noted(findings[0], Evidence("cut short:", "the text has more distinct errors than were read"))
         return Report("explain", distinct(findings) or (not_linkage(transcript.other_error),))
+
+
+def causes_in(
+    transcript: Transcript, machine: Machine, hints: Hints, link: Sequence[str] = (), homes: Sequence[str] = ()
+) -> list[Finding]:
+    """A finding for each distinct complaint. `homes` are the folders from which a relative path may start."""
+    reenactment = Reenactment(machine, transcript, hints, link, homes or [os.getcwd()])
+    return [finding for alike in _grouped(transcript.complaints) for finding in _explain(alike, reenactment)]
 
 
 def explain_file(path: str, **options: Any) -> Report:
@@ -76,13 +88,17 @@ def _read(error: object) -> tuple[Transcript, str | None]:
         if sys.stdin is None:
             raise InputError("standard input", "it is closed")
         return read_bytes(_limited(sys.stdin.buffer, "standard input"), "standard input"), None
+    return read_bytes(content_of(path), path), path
+
+
+def content_of(path: str) -> bytes:
     try:
         # Opening a FIFO would wait for ever if nothing writes to it; `<(command)` has its writer already.
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             if stat.S_ISCHR(os.fstat(file.fileno()).st_mode) and not file.isatty():
                 raise InputError(path, "this is a device, not a text")
             os.set_blocking(file.fileno(), True)
-            return read_bytes(_limited(file, path), path), path
+            return _limited(file, path)
     except OSError as failure:
         raise InputError(path, (failure.strerror or "cannot be read").lower()) from None
 

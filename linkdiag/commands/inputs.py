@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeAlias
 
@@ -17,6 +17,7 @@ from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary, Unusable, named_like_library
 from linkdiag.formats.linker_script import LinkerScript
 from linkdiag.formats.source import DamagedError
+from linkdiag.live.running import running_process
 from linkdiag.loader.context import Machine
 from linkdiag.loader.link_inputs import script_inputs
 from linkdiag.loader.process import Environment
@@ -58,20 +59,36 @@ def strings(*values: Paths | None) -> list[str]:
     return found
 
 
-def machine_for(host: Path | None, preload: Paths | None, library_path: Paths | None, sysroot: Path | None) -> Machine:
+def machine_for(
+    host: Path | None, preload: Paths | None, library_path: Paths | None, sysroot: Path | None, pid: int | None = None
+) -> Machine:
     if sysroot is not None and not os.path.isdir(sysroot):
         raise InputError(os.fspath(sysroot), "the sysroot is not a folder")
     files = FileSystem(os.fspath(sysroot) if sysroot else None)
-    environment = Environment(
-        tuple(_setting(library_path, "LD_LIBRARY_PATH", ":")),
-        tuple(filter(None, _setting(preload, "LD_PRELOAD", "[: ]"))),
-        os.environ.get("GLIBC_TUNABLES", ""),
+    process = running_process(pid) if pid is not None else None
+    environment = environment_for(process.variables if process else os.environ, preload, library_path)
+    machine = Machine(files, environment, _host(files, os.fspath(host)) if host is not None else None)
+    return machine.as_seen(process.program, process.mapped) if process else machine
+
+
+def environment_for(
+    variables: Mapping[str, str], preload: Paths | None = None, library_path: Paths | None = None
+) -> Environment:
+    return Environment(
+        tuple(_setting(library_path, variables.get("LD_LIBRARY_PATH", ""), ":")),
+        tuple(filter(None, _setting(preload, variables.get("LD_PRELOAD", ""), "[: ]"))),
+        variables.get("GLIBC_TUNABLES", ""),
     )
-    return Machine(files, environment, _host(files, os.fspath(host)) if host is not None else None)
 
 
-def _setting(given: Paths | None, variable: str, separators: str) -> list[str]:
-    values = [os.environ.get(variable, "")] if given is None else strings(given)
+def seconds(timeout: float) -> float:
+    if not 0 < timeout < 1e6:
+        raise UsageError(f"the timeout must be a positive number of seconds, and is {timeout}")
+    return timeout
+
+
+def _setting(given: Paths | None, default: str, separators: str) -> list[str]:
+    values = [default] if given is None else strings(given)
     # A path that exists as it stands is one path, whatever characters it holds.
     whole = given is not None
     return [

@@ -35,10 +35,11 @@ class Reenactment:
         self._homes, self._hints = homes, hints
         self._link = (*link, *transcript.link_names)
         self._paths = list(dict.fromkeys(filter(None, map(self._here, transcript.paths))))
+        self._binaries = [path for path in self._paths if not path.endswith(".py")]
         self._hints = hints._replace(
             link_dirs=hints.link_dirs or tuple(filter(None, map(self._here, transcript.link_dirs))),
             include_dirs=hints.include_dirs or tuple(filter(None, map(self._here, transcript.include_dirs))),
-            paths=tuple(path for path in self._paths if not path.endswith(".py")),
+            paths=(*hints.paths, *self._binaries),
         )
         self._outcomes: dict[str, Outcome] = {}
         self._swift: SwiftScenes | None = None
@@ -55,7 +56,7 @@ class Reenactment:
         first = complaints[0]
         if first.kind == "module":
             return self._swift_scenes().of_import(first.name)
-        if first.kind == "foreign" or not first.name:
+        if first.kind == "foreign" or not (first.name or (first.file and first.kind != "symbol")):
             return []
         if first.kind == "symbol" and (first.tool != "loader" or first.file is None):
             return self._lookups(complaints)
@@ -93,7 +94,8 @@ class Reenactment:
         if mode == "compiled":
             return [lookup_scene(self._machine.start(), needs, hints)]
         named = [f"{folder}/lib{name}.so" for name in self._link for folder in hints.link_dirs]
-        opened = [(path, file) for path in (*self._hints.paths, *named) if (file := self._files.find(path))]
+        guessed = (*self._binaries, *named) if self._machine.mapped is None else ()
+        opened = [(path, file) for path in guessed if (file := self._files.find(path))]
         scene = lookup_scene(self._machine.with_all(opened), needs, hints)
         # The lookup did fail, so a library that would have answered it was not loaded after all.
         bare = scene if scene.needs or mode == "dlopen" else lookup_scene(self._machine.start(), needs, hints)
@@ -125,7 +127,7 @@ class Reenactment:
             for path in islice(candidates_below(self._files, folder), 2000)
             if ".so" in os.path.basename(path) and isinstance(self._files.find(path), ElfFile)
         )
-        for source in (self._hints.paths, named, beside):
+        for source in (self._binaries, named, self._hints.paths, beside):
             for path in source:
                 if path not in seen and self._files.find(path) is not None:
                     seen.add(path)
@@ -177,7 +179,9 @@ def _is_meant(need: Need, complaint: Complaint, names: set[str]) -> bool:
     if isinstance(need, VersionNeed):
         return need.version in names or (complaint.kind == "symbol" and not names.isdisjoint(need.symbols))
     tried = (need.name, *(refusal.place.path for refusal in need.refusals))
-    return complaint.kind not in ("symbol", "version") and any(_same_name(path, complaint.name) for path in tried)
+    # `process load` loses the first bytes of the loader's message.
+    named = any(_same_name(path, complaint.name) or path.endswith(complaint.name) for path in tried)
+    return complaint.kind not in ("symbol", "version") and named
 
 
 def _same_name(path: str | None, printed: str | None) -> bool:

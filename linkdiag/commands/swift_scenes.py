@@ -10,7 +10,7 @@ from typing import Literal
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.module_code import code_of, is_absorbed
 from linkdiag.evidence.rings import Hints
-from linkdiag.evidence.survey import NEAR
+from linkdiag.evidence.survey import library_stem
 from linkdiag.loader.context import Machine
 from linkdiag.loader.swift_files import FoundModule
 from linkdiag.loader.swift_session import Attempt, Session, Setup
@@ -22,9 +22,21 @@ from linkdiag.names.query import Spelling
 
 class SwiftScenes:
     def __init__(self, machine: Machine, hints: Hints, link: Sequence[str]) -> None:
-        self._machine, self._files, self._hints = machine, machine.files, hints
-        homes = (*hints.paths, *hints.include_dirs, *hints.link_dirs, *hints.search)
+        self._machine, self._files = machine, machine.files
+        homes = (*hints.paths, *hints.include_dirs, *hints.link_dirs, *hints.search, *(machine.mapped or ()))
         toolchain = next(filter(None, (toolchain_at(self._files, path) for path in homes)), None)
+        if machine.mapped and not (hints.include_dirs and hints.link_dirs):
+            # A running REPL does not show its options, but its libraries lie in its -L folders, beside their modules.
+            system = set(map(self._files.real, machine.runtime.default_folders))
+            folders = tuple(
+                dict.fromkeys(
+                    each for each in map(os.path.dirname, machine.mapped) if self._files.real(each) not in system
+                )
+            )
+            hints = hints._replace(
+                include_dirs=hints.include_dirs or hints.link_dirs or folders, link_dirs=hints.link_dirs or folders
+            )
+        self._hints = hints
         self._setup = Setup(
             toolchain or toolchain_on_path(self._files), hints.include_dirs, hints.link_dirs, tuple(link)
         )
@@ -35,7 +47,7 @@ class SwiftScenes:
 
     @cached_property
     def _script(self) -> Session:
-        return Session(self._machine, self._setup, "jit")
+        return Session(Machine(self._files, self._machine.environment), self._setup, "jit")
 
     def of_import(self, name: str) -> list[Scene]:
         found = self.repl.index.find(name)
@@ -62,14 +74,17 @@ class SwiftScenes:
         """A lookup that failed is put down to the load that failed in silence before it, if there was one."""
         session = self._script if needs[0].mode == "jit" else self.repl
         bare = self._lookup_scene(session)
-        needs = bare.survey.unmet_lookups(needs)
+        needs = bare.survey.mangled(needs)
         # The 2020 wording and the mangled name tell which module extends a type. Swift 6 leaves that out.
         owners = [module for need in needs for module in Spelling(need.name).modules]
+        if not imports and not all(Spelling(need.name).is_raw for need in needs):
+            imports = self._users_modules()
         for name in dict.fromkeys((*imports, *reversed(owners))):
             session.import_module(name)
 
         rest = self._lookup_scene(session)
-        unmet, scenes = rest.survey.unmet_lookups(needs), []
+        needs = rest.survey.mangled(needs)
+        unmet, scenes = [need for need in needs if not rest.survey.answers(need)], []
         for attempt in session.attempts.values():
             symptoms = [need for need in unmet if _would_have_met(attempt, need, rest)]
             if symptoms and (scene := self._of_attempt(session, attempt, attempt.module, symptoms)):
@@ -77,14 +92,20 @@ class SwiftScenes:
                 unmet = [need for need in unmet if need not in symptoms]
         rest.needs = unmet
         # With these options the library would load, so the session that failed was started without them.
-        bare.needs = [
-            need for need in needs if not any(need in scene.symptoms for scene in scenes) and need not in unmet
-        ]
-        bare.doubtful = True
+        bare.needs = [need for need in needs if rest.survey.answers(need) and not bare.survey.answers(need)]
+        bare.doubtful = self._machine.mapped is None
         return [*scenes, rest, bare]
 
+    def _users_modules(self) -> list[str]:
+        """What a paste that shows no imports may have imported."""
+        folders = [folder for folder in self._hints.include_dirs if "/lib/swift/linux" not in folder]
+        names = (name for folder in folders for name in self._files.entries(folder) if name.endswith(".swiftmodule"))
+        return [name.partition(".")[0] for name in names]
+
     def _lookup_scene(self, session: Session, *paths: str) -> Scene:
-        hints = self._hints._replace(paths=(*self._hints.paths, *paths))
+        hints = self._hints._replace(
+            paths=(*self._hints.paths, *paths, *self._hints.link_dirs, *self._hints.include_dirs)
+        )
         return Scene(session.process, (), hints, session=session)
 
     def _of_attempt(
@@ -114,9 +135,9 @@ class SwiftScenes:
 
 
 def _would_have_met(attempt: Attempt, need: SymbolNeed, scene: Scene) -> bool:
-    homes = {os.path.basename(each.path).partition(".")[0] for each in scene.survey.within(need.name, NEAR)}
-    if homes:
-        return f"lib{attempt.link_name}" in homes or any(
-            os.path.basename(each.path).partition(".")[0] in homes for each in attempt.load.new
-        )
-    return attempt.module is not None and attempt.module.module.name in Spelling(need.name).modules
+    """Whether the symbol is that module's, or lies in a file that the attempt stood for."""
+    if attempt.module and Spelling(need.name).modules[:1] == (attempt.module.module.name,):
+        return True
+    stems = {f"lib{attempt.link_name}", *(library_stem(os.path.basename(each.path)) for each in attempt.load.new)}
+    homes = (library_stem(os.path.basename(each.path)) for each in scene.survey.within(need.name))
+    return not {stem.lower() for stem in stems}.isdisjoint(homes)

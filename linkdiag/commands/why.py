@@ -32,22 +32,25 @@ def why(
     sysroot: Path | None = None,
     link_dirs: Paths = (),
     search: Paths = (),
+    pid: int | None = None,
 ) -> Report:
     """Show every definition and user of a symbol in files and folders, and whether each mode can reach it.
 
     The symbol may be mangled, demangled, versioned or just qualified. The verdicts are as if the libraries were loaded.
     """
     with running():
-        if not "".join(strings(symbol)).strip() or not strings(*paths):
+        if not "".join(strings(symbol)).strip() or not (strings(*paths) or pid):
             raise UsageError("give a symbol, and the files or folders to look in")
-        machine = machine_for(host, preload, library_path, sysroot)
+        machine = machine_for(host, preload, library_path, sysroot, pid)
         hints = hints_for(machine.files, map(machine.files.given, strings(*paths)), link_dirs, search)
         given = [
             Sighting(
                 path, file, Ring.LOADED if path in hints.paths or _could_be_loaded(file, machine) else Ring.NEIGHBOURS
             )
-            for path, file in holders_in(machine.files, strings(*paths))
+            for path, file in (holders_in(machine.files, strings(*paths)) if strings(*paths) else ())
         ]
+        if pid:  # the process says what is loaded, and the paths are only places to look
+            given = [seen._replace(ring=Ring.NEIGHBOURS) for seen in given]
         return where_is(Spelling(symbol.strip()), machine, given, hints)
 
 
@@ -61,6 +64,9 @@ def _could_be_loaded(file: Holder, machine: Machine) -> bool:
 
 def where_is(spelling: Spelling, machine: Machine, given: Sequence[Sighting], hints: Hints) -> Report:
     census = Census(spelling, machine.runtime)
+    if machine.mapped is not None:
+        loaded = {library.file for library in machine.start().loaded}
+        given = [seen for seen in given if seen.file not in loaded]
     census.take(given)
     symbols = census.reports(()) if census.found_a_definition else []
     if _is_reachable(symbols):
@@ -68,7 +74,7 @@ def where_is(spelling: Spelling, machine: Machine, given: Sequence[Sighting], hi
 
     # dlsym also sees what a library depends on.
     process = machine.with_all(seen[:2] for seen in given if seen.ring == Ring.LOADED)
-    named = {seen.file for seen in given}
+    named = {seen.file for seen in given if seen.ring == Ring.LOADED}
     census.take(Sighting(each.path, each.file, Ring.LOADED) for each in process.loaded if each.file not in named)
     hints = hints._replace(paths=(*hints.paths, *(seen.path for seen in given)))
     elsewhere = [] if census.names() else Scene(process, (), hints).survey.resolve([spelling])[spelling]

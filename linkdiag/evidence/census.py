@@ -66,7 +66,7 @@ class Census:
             users = tuple(dict.fromkeys(self._users.get(name, ())))
             verdicts = reach([each for each in definitions if each.ring == Ring.LOADED], spelling.version)
             reports.append(
-                SymbolReport(name, shown[name], tuple(map(_sighted, definitions)), *verdicts, users, neighbours)
+                SymbolReport(name, shown[name], tuple(map(sighted, definitions)), *verdicts, users, neighbours)
             )
         return reports
 
@@ -76,7 +76,7 @@ def _imports(file: ElfFile, query: Query) -> list[str]:
     return [symbol.name for symbol in table.containing(query.fragments, defined=False)] if table else []
 
 
-def _sighted(definition: Definition) -> Sighted:
+def sighted(definition: Definition) -> Sighted:
     symbol = definition.symbol
     return Sighted(
         definition.path,

@@ -36,6 +36,11 @@ def harmless_to_preload(process: Process, path: str) -> bool:
     return all(_covers_rival(plain, each.file.dynamic.soname or "", each.file) for each in other.loaded)
 
 
+def runs_like_other_programs(process: Process) -> bool:
+    """What is built for musl, on a machine of glibc programs, can be preloaded into none of them."""
+    return _other_program(process).runtime.loader is process.runtime.loader
+
+
 def replaces_libc(process: Process, names: Collection[str], allowed: int = 0) -> bool:
     return sum(len(each.file.dynamic.symbols.definitions(names)) for each in _other_program(process).loaded) > allowed
 

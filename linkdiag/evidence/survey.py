@@ -123,13 +123,17 @@ class Survey:
 
     def unmet_lookups(self, needs: Sequence[SymbolNeed]) -> list[SymbolNeed]:
         """The lookups, under their mangled names, that nothing loaded would answer. A linker's always failed."""
+        return [need for need in self.mangled(needs) if need.mode == "compiled" or not self.answers(need)]
+
+    def mangled(self, needs: Sequence[SymbolNeed]) -> list[SymbolNeed]:
+        """A name that no file has stays as it was spelled."""
         spellings = {need: Spelling(need.name) for need in needs}
         resolved = self.resolve(each for each in spellings.values() if not each.is_from_earlier_cell)
         named = [need._replace(name=next(iter(resolved.get(each, ())), each.name)) for need, each in spellings.items()]
         self.expect([need.name for need in named])
-        return [need for need in dict.fromkeys(named) if need.mode == "compiled" or not self._answers(need)]
+        return list(dict.fromkeys(named))
 
-    def _answers(self, need: SymbolNeed) -> bool:
+    def answers(self, need: SymbolNeed) -> bool:
         verdicts, _ = reach(self.definitions(need.name, Ring.LOADED), need.version)
         return bool(verdicts._asdict()[need.mode or "dlopen"] == "ok")
 

@@ -162,6 +162,8 @@ class Archive:
         found: list[tuple[Member, Symbol]] = []
         for offset, listed in by_member.items():
             member = self.member(offset)
+            if member.content is None:
+                continue
             try:
                 file = self.object_of(member)
                 known = file.symbol_table.definitions(listed) if file and file.symbol_table else {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from linkdiag.filesystem.view import FileSystem
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary
 from linkdiag.formats.source import DamagedError
+from linkdiag.loader import binding
 from linkdiag.loader.linkable import is_for_the_loader, link_needs
 from linkdiag.loader.loaded import Load
 from linkdiag.loader.process import Environment, Process
@@ -35,7 +36,14 @@ class Outcome(NamedTuple):
 class Machine:
     """The files, the variables and the host under which a command judges what it is given."""
 
-    def __init__(self, files: FileSystem, environment: Environment, host: tuple[str, ElfFile] | None = None) -> None:
+    def __init__(
+        self,
+        files: FileSystem,
+        environment: Environment,
+        host: tuple[str, ElfFile] | None = None,
+        mapped: Sequence[str] | None = None,
+    ) -> None:
+        self.mapped = mapped  # the libraries of a real process, when there is one to go by
         self.files = files
         self.environment = environment
         self.host = host
@@ -83,9 +91,16 @@ class Machine:
         """A process of that program, else of the host, else of a bare C program."""
         program = program or self.host
         runtime = runtime_of(self.files, program[1]) if program else None
+        mapped = self.mapped if self.mapped and program == self.host and environment is None else ()
         return Process(
-            self._shared(runtime) if runtime else self.default_runtime, environment or self.environment, program
+            self._shared(runtime) if runtime else self.default_runtime, environment or self.environment, program, mapped
         )
+
+    def as_seen(self, host: str, mapped: Sequence[str]) -> Machine:
+        """The same files, with a real process as the host."""
+        program = self.files.find(host)
+        seen = (host, program) if isinstance(program, ElfFile) and self._can_start(host, program) else self.host
+        return Machine(self.files, self.environment, seen, mapped)
 
     def with_all(self, files: Iterable[tuple[str, Binary]]) -> Process:
         """A process that has loaded every library among the files. The first program among them is its host."""
@@ -111,8 +126,8 @@ class Machine:
             is_program = False
         if is_program and isinstance(file, ElfFile):
             return self._run(path, file)
-        if self.host:
-            return self._open(self.start(), path, host_counts=True)
+        if self.host:  # one that was seen running has started, whatever the model thinks
+            return self._open(self.start(), path, host_counts=self.mapped is None)
         bare = Process(self.runtime_for(path, file), self.environment)
         if not isinstance(file, ElfFile) or file.target != bare.runtime.target:
             return self._open(bare, path)
@@ -136,10 +151,17 @@ class Machine:
     def _open(self, process: Process, path: str, *, host_counts: bool = False) -> Outcome:
         startup = process.startup
         load = process.dlopen(path)
+        if self.mapped and load.root and not load.new:  # it was opened lazily, and may still lack a function
+            load.new = [library for library in load.group if not library.at_startup]
         if host_counts or load.root in startup.new:
             needs = process.unmet(startup)
         else:  # a host that linkdiag chose is not under test, but the user's preloads are
             needs = [need for need in startup.failures if process.program is None or need.file != process.program.path]
+            preloaded = [each for each in startup.new if each.place.found_by == "preload" and not startup.failed]
+            unbound = (
+                need for each in preloaded for need in binding.unmet(each, process.global_scope, process.runtime)
+            )
+            needs += [need for need in unbound if not (isinstance(need, SymbolNeed) and need.lazy)]
         return Outcome(process, load, needs if startup.failed and needs else needs + process.unmet(load))
 
     def _run(self, path: str, file: ElfFile) -> Outcome:

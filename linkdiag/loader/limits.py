@@ -18,6 +18,9 @@ _FIXED_RESERVE, _OPTIONAL_RESERVE, _BLOCK_ALIGNMENT = 1152, 512, 64
 def refusals(
     load: Load, process: list[Loaded], scope: list[Loaded], runtime: Runtime, tunables: str
 ) -> list[LibraryNeed]:
+    for library in load.new:
+        if library.name.rpartition("/")[2].startswith(("libasan.so", "libclang_rt.asan")):
+            return [_refuse(library, "sanitizer", "a runtime that must come first")]
     found = [*_static_tls(load, process, scope, runtime, tunables)]
     if runtime.libc == "glibc":
         for library in load.new:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import errno
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from typing import NamedTuple
 
@@ -28,10 +29,20 @@ class Environment(NamedTuple):
     preload: tuple[str, ...] = ()
     tunables: str = ""
 
+    def variables(self) -> dict[str, str]:
+        values = (":".join(self.library_path), ":".join(self.preload), self.tunables)
+        return dict(zip(("LD_LIBRARY_PATH", "LD_PRELOAD", "GLIBC_TUNABLES"), values, strict=True))
+
 
 class Process:
-    def __init__(self, runtime: Runtime, environment: Environment, program: tuple[str, ElfFile] | None = None) -> None:
-        """Start a program, or a bare C program when there is none."""
+    def __init__(
+        self,
+        runtime: Runtime,
+        environment: Environment,
+        program: tuple[str, ElfFile] | None = None,
+        mapped: Sequence[str] = (),
+    ) -> None:
+        """Start a program, or a bare C program when there is none. `mapped` is what a real process was seen to have."""
         self.runtime = runtime
         self.files = runtime.files
         self.environment = environment
@@ -40,7 +51,24 @@ class Process:
         self.global_scope: list[Loaded] = []
         self.program: Loaded | None = None
         self.startup = Load()
-        self._start(program)
+        self._observed: dict[str, tuple[Place, ElfFile]] = {}
+        with self.observing(mapped):
+            self._start(program)
+            for path in mapped:
+                self.dlopen(path)
+
+    @contextmanager
+    def observing(self, mapped: Sequence[str]) -> Iterator[None]:
+        """Meanwhile, the files that a real process took are believed over the search."""
+        for path in mapped:
+            file = self.files.find(path)
+            if isinstance(file, ElfFile) and not objection(file, self.runtime):
+                for name in (file.dynamic.soname or "", path.rpartition("/")[2]):
+                    self._observed.setdefault(name, (Place(path, "observed"), file))
+        try:
+            yield
+        finally:
+            self._observed.clear()
 
     def _start(self, program: tuple[str, ElfFile] | None) -> None:
         load, runtime = self.startup, self.runtime
@@ -146,6 +174,9 @@ class Process:
         refusals: list[Refusal] = []
         lists = [] if "/" in name else self.search.folder_lists(requester)
         found = self._search(name, lists, requester, refusals) if lists else self._open(name, requester, rule, refusals)
+        observed = self._observed.get(name)
+        if observed and (found is None or all(found[1] is not file for _, file in self._observed.values())):
+            found = observed
         if found is None:
             searched = tuple(folder for folders in lists for folder in folders)
             return LibraryNeed(name, requester.path if requester else None, searched, tuple(dict.fromkeys(refusals)))

@@ -18,8 +18,9 @@ FoundBy = Literal[
     "host",
     "interpreter",
     "autolink",
+    "observed",
 ]
-Obstacle = Literal["platform", "damaged", "unreadable", "no-dlopen", "exec-stack", "static-tls"]
+Obstacle = Literal["platform", "damaged", "unreadable", "no-dlopen", "exec-stack", "static-tls", "sanitizer"]
 
 FOUND_BY_WORDS: dict[FoundBy, str] = {
     "given": "the path given",
@@ -33,6 +34,7 @@ FOUND_BY_WORDS: dict[FoundBy, str] = {
     "host": "the host, which had loaded it",
     "interpreter": "the program's header, as its loader",
     "autolink": "the Swift runtime's folders and -L",
+    "observed": "a route that the files do not show",
 }
 
 

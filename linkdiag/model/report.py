@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from linkdiag.model.findings import Finding
-from linkdiag.model.sections import Check, FileSummary, Rule, SymbolReport, TreeEntry
+from linkdiag.model.sections import Check, Expression, FileSummary, Opened, Rule, SymbolReport, TreeEntry, Way
 
 SCHEMA_VERSION = 1
-_SECTIONS = ("files", "libraries", "symbols", "checks", "rules")
+_SECTIONS = ("files", "libraries", "symbols", "loads", "expressions", "ways", "checks", "rules")
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,8 +21,12 @@ class Report:
     files: tuple[FileSummary, ...] | None = None
     libraries: tuple[TreeEntry, ...] | None = None
     symbols: tuple[SymbolReport, ...] | None = None
+    loads: tuple[Opened, ...] | None = None
+    expressions: tuple[Expression, ...] | None = None
+    ways: tuple[Way, ...] | None = None
     checks: tuple[Check, ...] | None = None
     rules: tuple[Rule, ...] | None = None
+    text: str | None = None  # something to paste, shown as it is
 
     @property
     def ok(self) -> bool:
@@ -37,6 +41,7 @@ class Report:
             "ok": self.ok,
             "findings": [finding.to_dict() for finding in self.findings],
             **{name: [row.to_dict() for row in rows] for name, rows in sections.items() if rows is not None},
+            **({} if self.text is None else {"text": self.text}),
         }
 
     def __str__(self) -> str:

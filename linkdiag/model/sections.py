@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from linkdiag.model.findings import SymbolName
 from linkdiag.model.modes import Modes
@@ -72,16 +72,52 @@ class SymbolReport(NamedTuple):
     reasons: tuple[str, ...]  # one for each mode
     needed_by: tuple[str, ...] = ()
     near_misses: tuple[tuple[SymbolName, str], ...] = ()  # each with its file
+    predicted: Modes | None = None  # from `probe`, where `modes` has what was observed
 
     def to_dict(self) -> dict[str, Any]:
+        fields = self._asdict()
+        if predicted := fields.pop("predicted"):
+            fields["predicted"] = predicted._asdict()
+            fields["observed"] = {"dlopen": self.modes.dlopen, "repl": self.modes.repl}
         return {
-            **self._asdict(),
+            **fields,
             "definitions": [definition._asdict() for definition in self.definitions],
             "modes": self.modes._asdict(),
             "reasons": dict(zip(Modes._fields, self.reasons, strict=True)),
             "needed_by": list(self.needed_by),
             "near_misses": [{**name._asdict(), "file": file} for name, file in self.near_misses],
         }
+
+
+class Expression(NamedTuple):
+    expression: str
+    value: str | None
+    error: str | None
+    output: str = ""
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+class Opened(NamedTuple):
+    """A library that a real process was seen to load, or to fail to."""
+
+    name: str
+    error: str | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+class Way(NamedTuple):
+    """How the same cells fared when they were run in one way."""
+
+    way: Literal["cells", "joined", "script", "compiled"]
+    ok: bool
+    detail: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict()
 
 
 class Check(NamedTuple):

@@ -23,7 +23,7 @@ _SWIFT_LABELS = re.compile(r"\((?:\w+:)+\)")
 _SWIFT_RESULT = re.compile(r"(?:async)?(?:throws(?:\(.*?\))?)?->|:")
 _SWIFT_CONFORMANCE = re.compile(r" : .* in (\w+)$")
 _EARLIER_CELL = re.compile(r"__lldb_expr_\d")
-_INLINE_NAMESPACE = re.compile(r"__cxx11|__\d|__ndk\d|__Cr|_V2")
+_INLINE_NAMESPACE = re.compile(r"__cxx11|__\d|__ndk\d|__Cr|_V2|v\d+|lts_\d+")
 _ABI_TAG = re.compile(r"\[abi:\w+\]")
 _COMPUTED_TYPE = re.compile(r"decltype|enable_if|\(")
 

@@ -11,6 +11,12 @@ from linkdiag.model.sections import FileSummary, Sighted
 from linkdiag.model.wording import clipped, count, listing
 
 _MOST_SYMBOLS, _MOST_FACTS, _LONGEST_NAME = 6, 4, 200
+WAY_WORDS = {
+    "cells": "one cell at a time",
+    "joined": "joined into one cell",
+    "script": "as a script",
+    "compiled": "compiled",
+}
 _UNREMARKABLE = ("untyped", "global", "local", "default")
 
 
@@ -30,7 +36,10 @@ def symbol_lines(symbols: Sequence[SymbolName], *, everything: bool, most: int =
 
 def evidence_rows(evidence: Iterable[Evidence], *, everything: bool) -> list[tuple[str, list[str]]]:
     return [
-        (label.rstrip(":"), cut([fact.detail for fact in facts], _MOST_FACTS, everything=everything))
+        (
+            label.rstrip(":"),
+            cut([fact.detail for fact in facts], _MOST_FACTS, everything=everything or label == "could be"),
+        )
         for label, facts in groupby(evidence, key=lambda fact: fact.label)
     ]
 
@@ -49,6 +58,8 @@ def definition_line(definition: Sighted) -> str:
 def file_line(summary: FileSummary) -> str:
     """What follows a file's name."""
     if summary.loads is not None:
+        if not summary.ok:
+            return ""
         loads = listing(map(os.path.basename, summary.loads)) or "no library"
         unchecked = (
             "; its use of the Swift runtime is not checked, as no toolchain was found" if summary.assumed else ""

@@ -12,9 +12,9 @@ from linkdiag.model.fixes import Fix
 from linkdiag.model.modes import Modes, verdict
 from linkdiag.model.needs import FOUND_BY_WORDS
 from linkdiag.model.report import Report
-from linkdiag.model.sections import Check, FileSummary, Rule, SymbolReport, TreeEntry
+from linkdiag.model.sections import Check, Expression, FileSummary, Opened, Rule, SymbolReport, TreeEntry, Way
 from linkdiag.model.wording import count
-from linkdiag.render.rows import cut, definition_line, evidence_rows, file_line, symbol_lines
+from linkdiag.render.rows import WAY_WORDS, cut, definition_line, evidence_rows, file_line, symbol_lines
 from linkdiag.render.style import Style, printable, relative
 
 _MARKS = {"ok": "✓", "fails": "✗", "unknown": "?"}
@@ -27,6 +27,10 @@ def as_text(report: Report, style: Style | None = None) -> str:
     blocks = [
         page.tree(report.libraries or ()),
         page.checks(report.checks or ()),
+        page.loads(report.loads or ()),
+        page.expressions(report.expressions or ()),
+        page.ways(report.ways or ()),
+        [report.text] if report.text else [],
         *map(page.finding, report.findings),
         *page.symbols(report.symbols or ()),
         page.files(report.files or ()),
@@ -138,6 +142,26 @@ class _Page:
         )
         remark = self._style.paint(printable(f"({route})"), "faint")
         return f"{printable(entry.name)} => {printable(relative(entry.path))}  {remark}"
+
+    def loads(self, loads: Sequence[Opened]) -> Iterator[str]:
+        for load in loads:
+            if load.error:
+                yield f"{self._mark('fails')} {printable(relative(f'{load.name} did not load: {load.error}'))}"
+            elif self._style.everything or len(loads) <= _MOST_SYMBOLS:
+                yield f"{self._mark('ok')} {printable(relative(load.name))} loaded"
+
+    def expressions(self, expressions: Sequence[Expression]) -> Iterator[str]:
+        for number, each in enumerate(expressions, 1):
+            source = cut(each.expression.splitlines(), 3, everything=self._style.everything)
+            yield from (self._style.paint(f"{number}> {printable(line)}", "faint") for line in source)
+            said = [
+                line for text in (each.output, each.value, each.error) for line in (text or "").splitlines() if line
+            ]
+            yield from (f"   {printable(line)}" for line in cut(said, 12, everything=self._style.everything))
+
+    def ways(self, ways: Sequence[Way]) -> Iterator[str]:
+        for way in ways:
+            yield f"{WAY_WORDS[way.way]:<22}{self._mark(verdict(way.ok))}  {printable(relative(way.detail))}".rstrip()
 
     def checks(self, checks: Sequence[Check]) -> Iterator[str]:
         for subject, rows in groupby(checks, key=lambda check: check.subject):

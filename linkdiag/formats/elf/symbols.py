@@ -186,4 +186,6 @@ class SymbolTable:
         marker = self._infos.rfind(_LOCAL_FILE, 0, symbol.position)
         if marker < 0 or symbol.binding != "local" or symbol.visibility != "default":
             return None
-        return self._strings[self._offsets[marker]] or None
+        source = self._strings[self._offsets[marker]]
+        # gold puts what a version script made local after the last file of all, which is the C runtime's.
+        return None if source in ("", "crtstuff.c", "crtn.S", "crtn.o") else source

@@ -1,0 +1,39 @@
+"""What the cell of `linkdiag snippet swift` runs: `explain` if standard input is an error text, and else `why`."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import re
+import sys
+from collections.abc import Sequence
+
+from linkdiag.cli.main import main
+from linkdiag.messages.transcript import read_text
+
+
+def answer(options: Sequence[str]) -> int:
+    content = sys.stdin.buffer.read()
+    text = content.decode(errors="replace").strip()
+    if not _is_an_error(text):
+        return main(["why", *_without_modules(options), "--", text])
+    sys.stdin = io.TextIOWrapper(io.BytesIO(content))
+    return main(["explain", "-", *options])
+
+
+def _is_an_error(text: str) -> bool:
+    """Punctuation does not tell: a demangled name has spaces and colons too, and `f(error: Swift.Error)` is a name."""
+    if "\n" in text or "\0" in text or re.search(r"(?:^|: )(?:[Ff]atal )?[Ee]rror: ", text):
+        return True
+    return bool(text and read_text(text).complaints)
+
+
+def _without_modules(options: Sequence[str]) -> list[str]:
+    """The caller does not know which command will run, and -I and -l mean nothing to `why`."""
+    parser = argparse.ArgumentParser(prog="linkdiag", add_help=False)
+    parser.add_argument("-I", "-l")
+    return parser.parse_known_args(options)[1]
+
+
+if __name__ == "__main__":
+    sys.exit(answer(sys.argv[1:]))
