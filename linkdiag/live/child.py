@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 _KEPT = 1 << 20  # bytes, at each end of each stream
 _GLANCE = 0.02  # seconds between looks at a command whose pipes say nothing
-_MARK = "LINKDIAG_CHILD"
+MARK = "LINKDIAG_CHILD"
 
 
 class Ended(NamedTuple):
@@ -51,7 +51,7 @@ def run(
     environment = dict(os.environ if env is None else env)
     # An orphan in a session of its own is known only by what it inherited. Marks add up, for runs within runs.
     mark = os.urandom(8).hex()
-    environment[_MARK] = os.environ.get(_MARK, "") + mark
+    environment[MARK] = os.environ.get(MARK, "") + mark
     pipe = subprocess.PIPE
     with subprocess.Popen(
         command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, cwd=cwd, pass_fds=pass_fds,
