@@ -138,7 +138,7 @@ class _Exam:
             return
         fix = "install its Python package: python3-lldb on Debian, Ubuntu and Fedora"
         if lldb.package and import_error(lldb, self._timeout, with_path=True) is None:
-            fix = f"run scripts as `PYTHONPATH={shlex.quote(os.path.dirname(lldb.package))} {lldb.python}`"
+            fix = f"run scripts as `PYTHONPATH={shlex.quote(os.pathsep.join(lldb.python_path))} {lldb.python}`"
         message = f"`import lldb` fails in {lldb.python}, the Python of {lldb.path}: {error}; linkdiag does not need it"
         self._fail(_IMPORT, error, message, fix, "warning")
 

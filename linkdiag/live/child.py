@@ -96,7 +96,9 @@ class _Streams:
     """The three pipes. Their end means nothing, since a grandchild may hold them open."""
 
     def __init__(self, process: subprocess.Popen[bytes], stdin: bytes) -> None:
-        assert process.stdin and process.stdout and process.stderr
+        assert process.stdin
+        assert process.stdout
+        assert process.stderr
         self._stdin, self._unsent = process.stdin, memoryview(stdin)
         self._outputs = {process.stdout.fileno(): _Capped(), process.stderr.fileno(): _Capped()}
         self._selector = selectors.PollSelector()

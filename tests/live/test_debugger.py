@@ -22,10 +22,17 @@ KINDS = """
     int new(void) { return 6; }
     __asm__(".symver old, versioned@V1; .symver new, versioned@@V2");
 """
-SPIN = "#include <stdio.h>\n#include <unistd.h>\n" + (
-    'void spin(void) { FILE *f = fopen("pids", "w"); fprintf(f, "%d %d\\n", getpid(), getppid()); fclose(f);'
-    'puts("spinning"); for (;;) pause(); }'
-)
+SPIN = r"""
+    #include <stdio.h>
+    #include <unistd.h>
+    void spin(void) {
+        FILE *pids = fopen("pids", "w");
+        fprintf(pids, "%d %d\n", getpid(), getppid());
+        fclose(pids);
+        puts("spinning");
+        for (;;) pause();
+    }
+"""
 
 
 @pytest.fixture

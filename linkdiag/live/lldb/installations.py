@@ -29,6 +29,7 @@ class Installation(NamedTuple):
     python_version: str | None = None
     python: str | None = None
     package: str | None = None  # the folder of the `lldb` Python package
+    python_path: tuple[str, ...] = ()  # what `import lldb` needs on PYTHONPATH
     server: str | None = None
     toolchain: Toolchain | None = None
 
@@ -121,6 +122,9 @@ def _describe(files: FileSystem, path: str) -> Installation:
     hints = [*_needed(files, library), os.path.relpath(package, prefix) if package else ""]
     version = next((found[1] for hint in hints if (found := _PYTHON.search(hint))), None)
     extension = _first_file(_matches(package, "_lldb*.so")) if package else None
+    python_path = [os.path.dirname(package)] if package else []
+    if package and not extension:  # Debian 12 has the package in one folder, and its extension in another
+        python_path += [each for each in packages if _first_file(_matches(each, "_lldb*.so"))]
     toolchain = toolchain_at(files, library)
     return Installation(
         path,
@@ -128,6 +132,7 @@ def _describe(files: FileSystem, path: str) -> Installation:
         version,
         _python(version, prefix) if version else None,
         package,
+        tuple(python_path),
         _first_file([os.path.join(prefix, "bin/lldb-server")]),
         toolchain if toolchain and os.path.realpath(toolchain.root) == prefix else None,
     )
@@ -135,14 +140,8 @@ def _describe(files: FileSystem, path: str) -> Installation:
 
 def _library_of(files: FileSystem, program: str, prefix: str) -> str | None:
     names = [name for name in _needed(files, program) if _LIBRARY.fullmatch(name)]
-    homes = (prefix, "/usr")
-    paths = [
-        each
-        for name in names
-        for home in homes
-        for at in ("lib*", "lib/*-linux-*")
-        for each in _matches(home, f"{at}/{name}")
-    ]
+    homes = ((prefix, "lib*"), (os.path.dirname(prefix), "*-linux-*"), ("/usr", "lib*"), ("/usr/lib", "*-linux-*"))
+    paths = [path for name in names for home, folder in homes for path in _matches(home, f"{folder}/{name}")]
     if not names and _PROGRAM.fullmatch(os.path.basename(program)):  # a wrapper script
         paths = _libraries_under(prefix)
     found = _first_file(paths)

@@ -22,7 +22,7 @@ def import_error(lldb: Installation, timeout: float, *, with_path: bool = False)
     """Why its Python cannot import its package: as things are, or with the package's folder on the path."""
     assert lldb.python
     assert lldb.package
-    folders = [os.path.dirname(lldb.package)] if with_path else []
+    folders = lldb.python_path if with_path else ()
     ended = child.run([lldb.python, "-B", "-c", _IMPORT, *folders], timeout=timeout)
     if ended.status != 0:
         return ended.stderr.strip().rpartition("\n")[2] or f"Python {ended.how}"

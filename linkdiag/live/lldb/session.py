@@ -35,7 +35,7 @@ def _run(
     assert lldb.python
     command = [lldb.python, "-I", "-S", "-B", "-c", _START, os.path.dirname(__file__)]
     with tempfile.TemporaryDirectory(prefix="linkdiag-") as folder:
-        stdin = json.dumps({**orders, "folder": folder, "bindings": lldb.bindings, "inherit": [child.MARK]}).encode()
+        stdin = json.dumps({**orders, "folder": folder, "bindings": lldb.bindings, "mark": child.MARK}).encode()
         try:
             # What LLDB leaves in the temporary folder goes with ours.
             ended = child.run(command, timeout=timeout, env={**environment, "TMPDIR": folder}, stdin=stdin)

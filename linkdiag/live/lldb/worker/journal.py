@@ -6,6 +6,7 @@ import contextlib
 import json
 import os
 import select
+import shutil
 import signal
 import threading
 from typing import Any
@@ -15,7 +16,8 @@ _LAST_OUTPUT = 1 << 12  # and from its end
 
 
 class Journal:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, mark: str) -> None:
+        self._folder, self._mark = folder, os.fsencode(mark)
         self.output_path = os.path.join(folder, "output")
         self._events = os.open(os.path.join(folder, "events"), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         # One pipe for both of the host's streams keeps their order, and a flood cannot fill the disk.
@@ -50,5 +52,14 @@ class Journal:
         while os.getppid() == parent:
             if select.select([self._output], [], [], 0.2)[0]:
                 self._copy_output()
-        # linkdiag was killed, and cannot clear up. lldb-server kills the host when its client goes.
-        os.kill(os.getpid(), signal.SIGKILL)
+        self._clear_up()
+
+    def _clear_up(self) -> None:
+        """linkdiag was killed, so it falls to the worker to end the processes that inherited its mark."""
+        self._lock.acquire()  # for good: the main thread must not report the host's death, and exit first
+        for pid in {int(name) for name in os.listdir("/proc") if name.isdigit()} - {os.getpid()}:
+            with contextlib.suppress(OSError), open(f"/proc/{pid}/environ", "rb") as environment:
+                if self._mark in environment.read():
+                    os.kill(pid, signal.SIGKILL)
+        shutil.rmtree(self._folder, ignore_errors=True)
+        os._exit(1)

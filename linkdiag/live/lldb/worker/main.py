@@ -16,7 +16,7 @@ from .symbols import look_up
 
 def main() -> None:
     plan = json.load(sys.stdin)
-    journal = Journal(plan["folder"])
+    journal = Journal(plan["folder"], os.environ[plan["mark"]])
     try:
         api = Api(plan["bindings"])
     except ImportError as error:
@@ -39,17 +39,17 @@ def _carry_out(plan: dict[str, Any], api: Api, journal: Journal) -> None:
     journal.tell("begin", step=plan["host"])
     host = Host(api, plan["host"])
     repl = Repl(host, plan, plan["folder"]) if plan["language"] == "swift" else None
-    inherited = {name: os.environ[name] for name in plan["inherit"]}
+    inherited = {plan["mark"]: os.environ[plan["mark"]]}
     host.launch("repl_main" if repl else None, {**plan["environment"], **inherited}, journal.output_path)
     if repl and (error := repl.start()):
         journal.tell("no repl", detail=error)
         return
     journal.tell("modules", paths=host.modules())
 
-    for name in plan["link"] if repl else ():
-        assert repl
-        journal.tell("begin", step=f"lib{name}.so")
-        journal.tell("load", result=repl.link(name))
+    if repl:
+        for name in plan["link"]:
+            journal.tell("begin", step=f"lib{name}.so")
+            journal.tell("load", result=repl.link(name))
     for library in plan["libraries"]:
         journal.tell("begin", step=library)
         journal.tell("load", result=(library, host.open(library)))

@@ -72,11 +72,27 @@ def _dlsym(host: Host, names: list[str]) -> dict[str, list[int]]:
     return {name: sorted({word - 1 for word in next(rows) if word}) for name in names}
 
 
-def _place(host: Host, address: int, name: str) -> dict[str, Any]:
+def _resolve(host: Host, address: int) -> Any:
     resolved = host.target.ResolveLoadAddress(address)
-    module, symbol = resolved.GetModule(), resolved.GetSymbol()
-    if not module.IsValid():
+    if resolved.GetModule().IsValid():
+        return resolved
+    # LLDB 14 loses track of the data of a file that has thread-local variables, so each file is asked in turn.
+    for index in range(host.target.GetNumModules()):
+        module = host.target.GetModuleAtIndex(index)
+        header = module.GetObjectFileHeaderAddress()
+        start = header.GetLoadAddress(host.target)
+        if start <= address:
+            resolved = module.ResolveFileAddress(address - start + header.GetFileAddress())
+            if resolved.GetModule().IsValid():
+                return resolved
+    return None
+
+
+def _place(host: Host, address: int, name: str) -> dict[str, Any]:
+    resolved = _resolve(host, address)
+    if resolved is None:
         return {"address": address}
+    module, symbol = resolved.GetModule(), resolved.GetSymbol()
     namesakes = _symbols(module.FindSymbols(name))
     here = [each for each in (*namesakes, symbol) if each.GetStartAddress().GetLoadAddress(host.target) == address]
     return {
