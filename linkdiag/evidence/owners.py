@@ -1,0 +1,172 @@
+"""Which pip or conda package installed a file, by the records of the environment that the file lies in."""
+
+from __future__ import annotations
+
+import csv
+import json
+import os
+import re
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from linkdiag.filesystem.view import FileSystem
+
+_LARGEST_RECORD = 1 << 27
+_SITES = ("site-packages", "dist-packages")
+
+
+class Owner(NamedTuple):
+    manager: Literal["pip", "conda"]
+    name: str
+    version: str
+    requires: tuple[str, ...]  # as the package wrote them
+
+
+class Owners:
+    """A record is parsed only once its raw bytes are seen to hold the file's name."""
+
+    def __init__(self, files: FileSystem) -> None:
+        self._files = files
+        self._owners: dict[str, Owner | None] = {}
+        self._contents: dict[str, bytes] = {}
+        self._distributions: dict[str, list[str]] = {}
+
+    def of(self, path: str) -> Owner | None:
+        if path not in self._owners:
+            self._owners[path] = self._find(self._files.tidy(path if os.path.isabs(path) else os.path.abspath(path)))
+        return self._owners[path]
+
+    def _find(self, path: str) -> Owner | None:
+        # An environment may be reached through a link, or be made of links into a cache.
+        folder, name = os.path.split(path)
+        spellings = dict.fromkeys([path, os.path.join(self._files.real(folder), name), self._files.real(path)])
+        distribution = next((found for spelling in spellings for found in self._pip_claims(spelling)), None)
+        for spelling in spellings:
+            for record in self._conda_claims(spelling):
+                if not (distribution and self._installed_over(distribution, record)):
+                    return Owner("conda", record["name"], record["version"], _strings(record.get("depends")))
+        return self._pip_owner(distribution) if distribution else None
+
+    def _content(self, *parts: str) -> bytes:
+        path = os.path.join(*parts)
+        if path not in self._contents:
+            self._contents[path] = self._files.content(path, _LARGEST_RECORD)
+        return self._contents[path]
+
+    def _text(self, *parts: str) -> str:
+        return self._content(*parts).decode(errors="replace").replace("\r\n", "\n")
+
+    def _conda_claims(self, path: str) -> Iterator[dict[str, Any]]:
+        for prefix in _ancestors(path):
+            if not self._files.is_folder(folder := os.path.join(prefix, "conda-meta")):
+                continue
+            relative = os.path.relpath(path, prefix)
+            needles = {json.dumps(relative).encode(), os.fsencode(f'"{relative}"')}
+            for name in _likeliest_first([n for n in self._files.entries(folder) if n.endswith(".json")], relative):
+                if any(needle in self._content(folder, name) for needle in needles):
+                    record = _conda_record(self._content(folder, name))
+                    if relative in _strings(record.get("files")):
+                        yield record
+
+    def _installed_over(self, distribution: str, record: dict[str, Any]) -> bool:
+        """pip replaces a conda package's files, and leaves conda's record of them behind."""
+        own = f"/{os.path.basename(distribution)}/"
+        by_pip = self._text(distribution, "INSTALLER").strip() in ("pip", "uv")
+        return by_pip and not any(own in file for file in _strings(record["files"]))
+
+    def _pip_claims(self, path: str) -> Iterator[str]:
+        """The .dist-info and .egg-info folders that claim the file."""
+        for folder in _ancestors(path):
+            # A wheel's data files go outside site-packages, as MKL's libraries do.
+            for site in (folder, *self._sites_under(folder)):
+                if names := self._distributions_in(site):
+                    relative = os.path.relpath(path, site)
+                    distributions = [os.path.join(site, name) for name in _likeliest_first(names, relative)]
+                    yield from (found for found in distributions if self._lists(found, relative))
+                    if os.path.basename(site) in _SITES:
+                        yield from self._claims_by_top_level(distributions, relative)
+
+    def _sites_under(self, prefix: str) -> list[str]:
+        lib = os.path.join(prefix, "lib")
+        pythons = [name for name in self._files.entries(lib) if name.startswith("python")]
+        return [os.path.join(lib, python, site) for python in pythons for site in _SITES]
+
+    def _distributions_in(self, site: str) -> list[str]:
+        if site not in self._distributions:
+            self._distributions[site] = [
+                n for n in self._files.entries(site) if n.endswith((".dist-info", ".egg-info"))
+            ]
+        return self._distributions[site]
+
+    def _lists(self, distribution: str, relative: str) -> bool:
+        if distribution.endswith(".egg-info"):  # its list is relative to itself
+            wanted, content = os.fsencode("../" + relative), self._content(distribution, "installed-files.txt")
+            return wanted in content and wanted in content.splitlines()
+        wanted, content = os.fsencode(relative.replace('"', '""')), self._content(distribution, "RECORD")
+        return wanted in content and any(
+            _first_field(line) == relative for line in content.splitlines() if wanted in line
+        )
+
+    def _claims_by_top_level(self, distributions: list[str], relative: str) -> list[str]:
+        """Debian removes the lists of files. A top-level name will do, unless several packages share it."""
+        top = relative.partition("/")[0].partition(".")[0]
+        claims = [
+            found
+            for found in distributions
+            if not (self._content(found, "RECORD") or self._content(found, "installed-files.txt"))
+            and top in self._text(found, "top_level.txt").split()
+        ]
+        return claims[:1] if len({_project(os.path.basename(found)) for found in claims}) == 1 else []
+
+    def _pip_owner(self, distribution: str) -> Owner:
+        headers = (self._text(distribution, "METADATA") or self._text(distribution, "PKG-INFO")).partition("\n\n")[0]
+        # The folder's own name stands in for damaged metadata.
+        name, version, *_ = [*os.path.splitext(os.path.basename(distribution))[0].split("-"), ""]
+        requires = _values(headers, "Requires-Dist") or _egg_requirements(self._text(distribution, "requires.txt"))
+        return Owner("pip", (*_values(headers, "Name"), name)[0], (*_values(headers, "Version"), version)[0], requires)
+
+
+def _ancestors(path: str) -> Iterator[str]:
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
+
+
+def _project(record_name: str) -> str:
+    return os.path.splitext(record_name)[0].partition("-")[0].lower()
+
+
+def _likeliest_first(record_names: list[str], relative: str) -> list[str]:
+    """A package is usually named in the paths of its files, and then no other record need be read."""
+    lowered = relative.lower()
+    return sorted(record_names, key=lambda name: _project(name) not in lowered)
+
+
+def _first_field(line: bytes) -> str:
+    try:
+        return next(csv.reader([os.fsdecode(line)]))[0]
+    except csv.Error:
+        return ""
+
+
+def _values(headers: str, field: str) -> tuple[str, ...]:
+    return tuple(
+        value.strip() for value in re.findall(rf"^{field}:[ \t]*(\S.*)", headers, re.IGNORECASE | re.MULTILINE)
+    )
+
+
+def _egg_requirements(text: str) -> tuple[str, ...]:
+    """Those before the first [section], which holds an extra's or another platform's."""
+    return tuple(line.strip() for line in ("\n" + text).partition("\n[")[0].splitlines() if line.strip())
+
+
+def _conda_record(content: bytes) -> dict[str, Any]:
+    try:
+        record = json.loads(content)
+    except (ValueError, RecursionError):
+        return {}
+    whole = isinstance(record, dict) and all(isinstance(record.get(key), str) for key in ("name", "version"))
+    return record if whole else {}
+
+
+def _strings(value: object) -> tuple[str, ...]:
+    return tuple(item for item in value if isinstance(item, str)) if isinstance(value, list) else ()
