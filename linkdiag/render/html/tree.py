@@ -13,7 +13,7 @@ from linkdiag.model.needs import FOUND_BY_WORDS
 from linkdiag.model.sections import TreeEntry
 from linkdiag.model.wording import clipped, count
 from linkdiag.render.html.layout import BOX_HEIGHT, Box, Route, lay_out
-from linkdiag.render.html.markup import MONOSPACE, code, colour, faint, fold, labelled, mark, plain, prose, stacked
+from linkdiag.render.html.markup import MONOSPACE, colour, faint, fold, labelled, mark, plain, prose, stacked
 from linkdiag.render.style import printable, relative
 
 _LONGEST_LABEL = 44
@@ -56,7 +56,7 @@ def tree(entries: Sequence[TreeEntry], findings: Sequence[Finding], everything: 
         return ""
     codes = {each.file: each.code for each in reversed(findings) if each.severity == "error"}
     nodes = [_Node(each, codes.get(each.path) if each.path and each.found_by else "not loaded") for each in entries]
-    rows = labelled((code(node.label), _details(node, entries)) for node in nodes)
+    rows = labelled((plain(node.label), _details(node, entries)) for node in nodes)
     return _graph(nodes) + fold(f"{count(len(nodes), 'file')}: where from, and why", rows, everything)
 
 
