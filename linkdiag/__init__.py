@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from linkdiag.commands.check import check
     from linkdiag.commands.doctor import doctor
     from linkdiag.commands.explain import explain
+    from linkdiag.commands.imports import diagnose_import
     from linkdiag.commands.probe import probe
     from linkdiag.commands.tree import tree
     from linkdiag.commands.why import why
@@ -15,13 +16,14 @@ if TYPE_CHECKING:
     from linkdiag.model.report import Report
 
 __version__ = "0.1.0"
-__all__ = ["Error", "Finding", "Report", "check", "doctor", "explain", "probe", "tree", "why"]
+__all__ = ["Error", "Finding", "Report", "check", "diagnose_import", "doctor", "explain", "probe", "tree", "why"]
 
 _HOMES = {
     "Error": "model.errors",
     "Finding": "model.findings",
     "Report": "model.report",
     "check": "commands.check",
+    "diagnose_import": "commands.imports",
     "doctor": "commands.doctor",
     "explain": "commands.explain",
     "probe": "commands.probe",
@@ -36,6 +38,18 @@ def __getattr__(name: str) -> object:
     from importlib import import_module
 
     return getattr(import_module(f"linkdiag.{_HOMES[name]}"), name)
+
+
+def load_ipython_extension(ipython: object) -> None:
+    from linkdiag.notebook import load
+
+    load(ipython)
+
+
+def unload_ipython_extension(ipython: object) -> None:
+    from linkdiag.notebook import unload
+
+    unload(ipython)
 
 
 def __dir__() -> list[str]:

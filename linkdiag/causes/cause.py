@@ -10,7 +10,7 @@ from linkdiag.causes.scene import Scene
 from linkdiag.evidence.rings import Ring
 from linkdiag.formats.identify import Binary
 from linkdiag.model.findings import Finding
-from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed, VersionNeed
+from linkdiag.model.needs import ExtensionNeed, LibraryNeed, Need, SymbolNeed, VersionNeed
 
 Proof = TypeVar("Proof")
 
@@ -34,6 +34,9 @@ class Cause(Generic[Proof]):
         return None
 
     def for_version(self, need: VersionNeed, scene: Scene) -> Clue[Proof] | None:
+        return None
+
+    def for_extension(self, need: ExtensionNeed, scene: Scene) -> Clue[Proof] | None:
         return None
 
     def for_symbol(self, need: SymbolNeed, scene: Scene, ring: Ring) -> Clue[Proof] | None:

@@ -29,6 +29,10 @@ def in_context(finding: Finding, need: Need, scene: Scene) -> Finding:
         finding = replace(finding, modes=finding.modes.but(scene.verdicts))
     if scene.symptoms:
         finding = _with_symptoms(finding, scene)
+    if scene.in_python:
+        from linkdiag.causes.packages import with_packages
+
+        finding = with_packages(finding, scene)
     if scene.session and scene.session.mode == "repl":
         finding = replace(finding, fixes=tuple(map(for_swift_repl, finding.fixes)))
     return for_this_machine(finding, scene)

@@ -12,7 +12,7 @@ from linkdiag.causes.scene import Scene
 from linkdiag.evidence.rings import Ring
 from linkdiag.formats.identify import Binary
 from linkdiag.model.findings import Finding
-from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed, VersionNeed
+from linkdiag.model.needs import ExtensionNeed, LibraryNeed, Need, SymbolNeed, VersionNeed
 
 Claim: TypeAlias = tuple[Cause[Any], Clue[Any]]
 SomeNeed = TypeVar("SomeNeed", bound=Need)
@@ -40,6 +40,8 @@ def _claims(scene: Scene) -> Iterator[Claim]:
     symbols = [need for need in needs if isinstance(need, SymbolNeed)]
     yield from _ask(libraries, lambda cause, need: cause.for_library(need, scene))
     yield from _ask(versions, lambda cause, need: cause.for_version(need, scene))
+    extensions = [need for need in needs if isinstance(need, ExtensionNeed)]
+    yield from _ask(extensions, lambda cause, need: cause.for_extension(need, scene))
     for ring in Ring:
         scene.survey.expect([need.name for need in symbols])
         yield from _ask(symbols, lambda cause, need, ring=ring: cause.for_symbol(need, scene, ring))  # type: ignore[misc]

@@ -24,7 +24,7 @@ _CLAIMS = {
     "wrong-platform": ("wrong-platform", "{name} is for another platform"),
     "static-tls": ("static-tls", "there was no static TLS left for {name}"),
     "exec-stack": ("exec-stack", "{name} was refused an executable stack"),
-    "python-init": ("undefined", "the module has no {name}"),
+    "python-init": ("python-mismatch", "the module has no {name}"),
 }
 _FOREIGN_CLAIMS = (
     ("undefined", ("ymbol", "procedure", "entry point")),

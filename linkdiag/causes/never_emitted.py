@@ -132,8 +132,7 @@ def split_across_cells(errors: Sequence[Finding]) -> Finding:
     """What the errors come to, once the same code has been seen to work in one cell."""
     symbols = dict.fromkeys(symbol for error in errors for symbol in error.symbols)
     places = dict.fromkeys(fact for error in errors for fact in error.evidence if fact.label == "failed in")
-    said = (Evidence("the REPL said", error.message) for error in errors if not error.symbols)
-    return _of_an_earlier_cell("this code fails only when it is split across cells", symbols, (*places, *said))
+    return _of_an_earlier_cell("this code fails only when it is split across cells", symbols, places)
 
 
 def _inline(need: SymbolNeed, name: Name, scene: Scene) -> Clue[Omission] | None:

@@ -20,7 +20,9 @@ class NotLinkage(Cause[None]):
 
 def not_linkage(error: str | None, severity: Severity = "note", *facts: Evidence) -> Finding:
     message = (
-        f"this is not a linkage error: {clipped(error, 300)}" if error else "there is no linkage error in this text"
+        f"this is not a linkage error: {clipped(error.removeprefix('error: '), 300)}"
+        if error
+        else "there is no linkage error in this text"
     )
     fixes = (advice("go by the error's own message; no library or symbol is missing"),) if error else ()
     return Finding(NotLinkage.code, message, None, ALL_UNKNOWN, (), facts, fixes, severity)

@@ -11,12 +11,15 @@ from linkdiag.causes.abi_mismatch import AbiMismatch
 from linkdiag.causes.bad_file import BadFile
 from linkdiag.causes.cause import Cause
 from linkdiag.causes.debugger_blind import DebuggerBlind
+from linkdiag.causes.debugger_unusable import DebuggerUnusable
 from linkdiag.causes.exec_stack import ExecStack
 from linkdiag.causes.library_not_found import LibraryNotFound
+from linkdiag.causes.local_scope import LocalScope
 from linkdiag.causes.never_emitted import NeverEmitted
 from linkdiag.causes.not_exported import NotExported
 from linkdiag.causes.not_linkage import NotLinkage
 from linkdiag.causes.not_loaded import NotLoaded
+from linkdiag.causes.python_mismatch import PythonMismatch
 from linkdiag.causes.sanitizer_runtime import SanitizerRuntime
 from linkdiag.causes.shadowed import Shadowed
 from linkdiag.causes.static_only import StaticOnly
@@ -33,9 +36,11 @@ CAUSES: tuple[Cause[Any], ...] = (
     ExecStack(),
     SanitizerRuntime(),
     StaticTls(),
+    PythonMismatch(),
     Shadowed(),
     DebuggerBlind(),
     VersionMissing(),
+    LocalScope(),
     NotExported(),
     Underlinked(),
     NotLoaded(),
@@ -45,5 +50,6 @@ CAUSES: tuple[Cause[Any], ...] = (
     NeverEmitted(),
     Undefined(),
     UnknownFormat(),
+    DebuggerUnusable(),
     NotLinkage(),
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from linkdiag.evidence.definitions import Definition
@@ -36,6 +37,7 @@ class Scene:
         session: Session | None = None,
         symptoms: Sequence[SymbolNeed] = (),
         verdicts: Mapping[Mode, Verdict] | None = None,
+        importing: str | None = None,
     ) -> None:
         self.process = process
         self.files = process.files
@@ -46,6 +48,7 @@ class Scene:
         self.session = session  # the Swift REPL or script that the process is
         self.symptoms = symptoms  # what the user saw fail, when that was only a consequence of the needs
         self.verdicts = verdicts or {}  # known for certain, and not left to the cause
+        self.importing = importing  # the Python module whose import failed
         self.doubtful = False  # the files do not fail so under these options, and the scene is a guess at others
         self._answers: dict[Hashable, Any] = {}
 
@@ -87,6 +90,11 @@ class Scene:
             and not _STOCK_SWIFT.search(library.path)
             and not local_symbols(self.files, library.file)
         ]
+
+    @cached_property
+    def in_python(self) -> bool:
+        hosts = (library for library in self.process.global_scope if library.at_startup and "python" in library.path)
+        return any(binding.exports(library.file, "Py_Initialize") for library in hosts)
 
     @property
     def subject_is_program(self) -> bool:

@@ -14,8 +14,9 @@ from linkdiag.formats.elf.file import ElfFile
 from linkdiag.loader import binding
 from linkdiag.loader.admission import objection
 from linkdiag.loader.loaded import Loaded
+from linkdiag.model.actions import ImportFirst
 from linkdiag.model.findings import Evidence, Finding
-from linkdiag.model.fixes import advice, repair
+from linkdiag.model.fixes import advice, repair, workaround
 from linkdiag.model.modes import ALL_FAIL
 from linkdiag.model.needs import Need, Place, SymbolNeed, VersionNeed
 from linkdiag.model.wording import listing
@@ -83,6 +84,8 @@ class Shadowed(Cause[Rival]):
         how = f"found through {route(taken.place)}"
         if taken.parent and taken.parent.path != requester:
             how += f" for {short(taken.parent.path)}, which came first"
+        if taken.opened_by:
+            how = f"which `import {taken.opened_by}` had already loaded"
         later = f", which comes later, through {route(rival.place)}" if rival.place else ""
         evidence = [
             *needed_by(clues),
@@ -97,6 +100,9 @@ class Shadowed(Cause[Rival]):
                 Evidence("but", f"{path} needs the other copy, so no order serves both", path) for path in losers
             ]
             fixes = [advice(f"install builds of {short(requester)} and {short(losers[0])} for the same {name}")]
+        elif taken.opened_by and scene.importing and scene.importing != taken.opened_by:
+            text = f"import {scene.importing} before {taken.opened_by}, in a new process"
+            fixes.insert(0, workaround(text, ImportFirst(scene.importing), restart=True))
         elif taken.place.found_by in ("library-path", "preload"):
             entry = taken.path if taken.place.found_by == "preload" else os.path.dirname(taken.path)
             fixes.append(advice(f"or take {entry} off {route(taken.place)}, if nothing else needs it"))

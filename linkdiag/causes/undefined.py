@@ -1,10 +1,12 @@
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from linkdiag.causes.cause import Cause, Clue
 from linkdiag.causes.phrases import link_name, named, names_of, needed_by, seen_in, short, subject_of, them
 from linkdiag.causes.scene import Scene
+from linkdiag.evidence.definitions import Query
 from linkdiag.evidence.rings import Ring
 from linkdiag.formats.archive import Archive
 from linkdiag.model.findings import Evidence, Finding
@@ -39,6 +41,7 @@ class Undefined(Cause[SymbolNeed]):
         evidence = [
             *needed_by(clues),
             *_modules_library(names[0], scene),
+            *_home_of_namespace(names[0], requester, scene),
             *(Evidence("expected from", f"{library}, which lacks it") for library in expected),
             *seen_in("exported by", programs, ", a program that may be its host"),
             *seen_in(
@@ -59,7 +62,14 @@ class Undefined(Cause[SymbolNeed]):
         fixes.append(
             advice("install the library that should define it; if it is installed elsewhere, add --search DIR")
         )
-        if requester:
+        if requester and scene.in_python:  # an extension always leaves Python's own symbols undefined
+            fixes.append(
+                repair(
+                    "rebuild it against the installed libraries, with the -l flag of the one that defines it (CMake: "
+                    "target_link_libraries)"
+                )
+            )
+        elif requester:
             cure = "add the source or library that defines it to the link, and -Wl,--no-undefined to catch this"
             fixes.append(repair(f"{cure} (CMake: target_sources or target_link_libraries({link_name(requester)} ...))"))
         return Finding(
@@ -72,6 +82,23 @@ class Undefined(Cause[SymbolNeed]):
             tuple(fixes),
             confidence="low" if programs else "high",
         )
+
+
+def _home_of_namespace(name: str, requester: str | None, scene: Scene) -> Iterator[Evidence]:
+    """When a library has the rest of a C++ namespace, the file was probably built for another release of it."""
+    parts = Spelling(name).parts
+    if parts.language != "c++" or len(parts.path) < 2:
+        return
+    prefix = f"{len(parts.path[0])}{parts.path[0]}"
+    found = scene.survey.select(Query(fragments=[f"_ZN{prefix}", f"_ZNK{prefix}"]), Ring.LOADED)
+    homes = Counter(
+        each.path
+        for each in found
+        if each.is_library_export and each.symbol.binding == "global" and each.path != requester
+    )
+    for path, _ in homes.most_common(1):
+        fact = f"{path}, which has the rest of {parts.path[0]}:: and may be another release than it was built for"
+        yield Evidence("expected from", fact, path)
 
 
 def _modules_library(name: str, scene: Scene) -> Iterator[Evidence]:

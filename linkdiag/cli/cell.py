@@ -16,7 +16,7 @@ def answer(options: Sequence[str]) -> int:
     content = sys.stdin.buffer.read()
     text = content.decode(errors="replace").strip()
     if not _is_an_error(text):
-        return main(["why", *_without_modules(options), "--", text])
+        return main(["why", *_without_links(options), "--", text])
     sys.stdin = io.TextIOWrapper(io.BytesIO(content))
     return main(["explain", "-", *options])
 
@@ -28,10 +28,10 @@ def _is_an_error(text: str) -> bool:
     return bool(text and read_text(text).complaints)
 
 
-def _without_modules(options: Sequence[str]) -> list[str]:
-    """The caller does not know which command will run, and -I and -l mean nothing to `why`."""
+def _without_links(options: Sequence[str]) -> list[str]:
+    """The caller does not know which command will run, and -l means nothing to `why`."""
     parser = argparse.ArgumentParser(prog="linkdiag", add_help=False)
-    parser.add_argument("-I", "-l")
+    parser.add_argument("-l")
     return parser.parse_known_args(options)[1]
 
 

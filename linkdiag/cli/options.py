@@ -41,6 +41,7 @@ TIMEOUT = option(
     "--timeout", type=float, metavar="SECONDS", help="the time that each child process may take (default: 60)"
 )
 TOOLCHAIN = option("--toolchain", metavar="DIR", help="examine this toolchain, and not the machine")
+PYTHON = option("--python", metavar="PATH", help="the interpreter to import with; it need not have linkdiag")
 PROBES = (
     repeated("-e", "expressions", "EXPRESSION", "an expression, or a Swift cell, to evaluate; they run in order"),
     repeated("--symbol", "symbols", "SYMBOL", "a symbol to look up without calling it"),
@@ -56,7 +57,7 @@ EVIDENCE = (LINK_DIRS, SEARCH)
 SWIFT = (INCLUDE_DIRS, LINK)
 
 OUTPUT = (
-    option("--format", choices=("text", "json"), default="text", help="the form of the report (default: text)"),
+    option("--format", choices=("text", "json", "html"), default="text", help="the form of the report (default: text)"),
     option("-o", "--output", metavar="FILE", default=None, help="write the report to FILE"),
     option("--all", action="store_true", default=False, help="do not cut long lists and names"),
 )

@@ -8,12 +8,14 @@ from linkdiag.cli.options import (
     EVIDENCE,
     HIDDEN,
     HOST,
+    INCLUDE_DIRS,
     LIBRARY_PATH,
     LLDB,
     LOADER,
     PID,
     PRELOAD,
     PROBES,
+    PYTHON,
     SWIFT,
     TIMEOUT,
     TOOLCHAIN,
@@ -60,7 +62,7 @@ SUBCOMMANDS = {
                 "paths", nargs="*", metavar="PATH", help="a library, program, archive or object, or a folder of them"
             ),
         ),
-        (*LOADER, *EVIDENCE, PID),
+        (*LOADER, *EVIDENCE, INCLUDE_DIRS, PID),
         ("why x10_set_seed lib", "why xla::Device::ordinal libx10.so", "why Device.trainingDevices /opt/swift/usr/lib"),
     ),
     "explain": Subcommand(
@@ -80,6 +82,13 @@ SUBCOMMANDS = {
             "probe --language swift -I lib -L lib -e 'import x10_training_loop' -e 'Device.trainingDevices'",
             "probe --notebook colab.ipynb -I lib -L lib --compare",
         ),
+    ),
+    "import": Subcommand(
+        "imports.diagnose_import",
+        "Why does this Python import fail?",
+        (option("modules", nargs="+", metavar="MODULE", help="the modules to import, in this order"),),
+        (PYTHON, *EVIDENCE, TIMEOUT),
+        ("import torchvision", "import pandas torch --python /opt/conda/bin/python"),
     ),
     "doctor": Subcommand(
         "doctor.doctor",

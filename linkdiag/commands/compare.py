@@ -14,7 +14,7 @@ from linkdiag.loader.context import Machine
 from linkdiag.loader.swift_toolchain import toolchain_at
 from linkdiag.messages.transcript import read_text
 from linkdiag.model.errors import InputError
-from linkdiag.model.findings import Evidence, Finding
+from linkdiag.model.findings import Evidence, Finding, noted
 from linkdiag.model.modes import verdict
 from linkdiag.model.sections import Way
 from linkdiag.model.wording import clipped
@@ -43,8 +43,10 @@ def ways_of(plan: Plan, apart: Observation, machine: Machine, lldb: str | None) 
 def compared(findings: Sequence[Finding], ways: Sequence[Way]) -> list[Finding]:
     works = {way.way: way.ok for way in ways}
     if works["joined"] and not works["cells"]:
-        errors = [finding for finding in findings if finding.severity == "error"]
-        findings = [split_across_cells(errors), *(finding for finding in findings if finding.severity != "error")]
+        fact = Evidence("joined:", "the same code works in one cell, so it fails only because it is split")
+        lookups = [each for each in findings if each.severity == "error" and each.code != "not-linkage"]
+        others = [noted(each, fact) if each.severity == "error" else each for each in findings if each not in lookups]
+        findings = [split_across_cells(lookups), *others] if lookups else others
     elif not works["cells"]:
         fact = Evidence("joined:", "the cells fail in one piece too, so it is not their splitting")
         findings = [

@@ -26,7 +26,7 @@ _FILE_SUFFIXES = (".ipynb", ".txt", ".log")
 
 
 def explain(
-    error: Path | BaseException,
+    error: Path | BaseException | None = None,
     *,
     host: Path | None = None,
     preload: Paths | None = None,
@@ -40,14 +40,23 @@ def explain(
 ) -> Report:
     """Find each linkage error in a text, a file (a log or a saved notebook) or an exception, and name its cause.
 
-    A string is taken for a path when it names a file. `link_dirs`, `include_dirs` and `link` are -L, -I and -l.
+    With no argument it takes the last exception. A string is taken for a path when it names a file.
+    `link_dirs`, `include_dirs` and `link` are -L, -I and -l.
     """
     with running():
+        error = _last_exception() if error is None else error
         transcript, path = _read(error)
         machine = machine_for(host, preload, library_path, sysroot, pid)
         hints = hints_for(machine.files, (), link_dirs, search, include_dirs)
         homes = [os.getcwd(), *([os.path.dirname(os.path.abspath(path))] if path else [])]
-        findings = causes_in(transcript, machine, hints, strings(link), homes)
+        if isinstance(error, BaseException) and all(
+            each is None for each in (host, preload, library_path, sysroot, pid)
+        ):
+            from linkdiag.commands.in_process import causes_of
+
+            findings = causes_of(error, hints)
+        else:
+            findings = causes_in(transcript, machine, hints, strings(link), homes)
         if transcript.truncated and findings:
             findings[0] = noted(findings[0], Evidence("cut short:", "the text has more distinct errors than were read"))
         return Report("explain", distinct(findings) or (not_linkage(transcript.other_error),))
@@ -72,6 +81,13 @@ class _File(os.PathLike[str]):
 
     def __fspath__(self) -> str:
         return self._path
+
+
+def _last_exception() -> BaseException:
+    error: BaseException | None = sys.exc_info()[1] or getattr(sys, "last_value", None)
+    if error is None:
+        raise UsageError("no exception has been raised yet; give a text, a path or an exception")
+    return error
 
 
 def _read(error: object) -> tuple[Transcript, str | None]:

@@ -49,7 +49,14 @@ class Observed:
     def findings(self) -> list[Finding]:
         seen = self._seen
         failed = {load.name for load in seen.loads if load.error}
-        found = [finding for load in seen.loads if load.error for finding in self._of_load(load)]
+        # The REPL goes on without a word when it cannot load what -l names.
+        optional = failed - set(self._plan.libraries) if self._plan.language == "swift" else set()
+        found = [
+            replace(finding, severity="warning") if load.name in optional else finding
+            for load in seen.loads
+            if load.error
+            for finding in self._of_load(load)
+        ]
         later = [
             finding for pair in zip(self._labels, seen.evaluations, strict=False) for finding in self._of_cell(*pair)
         ]

@@ -15,7 +15,7 @@ from linkdiag.formats.elf.file import ElfFile
 from linkdiag.loader.context import Machine, Outcome
 from linkdiag.loader.process import Process
 from linkdiag.messages.complaint import Complaint, Transcript
-from linkdiag.model.needs import LibraryNeed, Need, Obstacle, Place, Refusal, SymbolNeed, VersionNeed
+from linkdiag.model.needs import ExtensionNeed, LibraryNeed, Need, Obstacle, Place, Refusal, SymbolNeed, VersionNeed
 from linkdiag.names.query import Spelling
 
 _MOST_SUSPECTS = 60
@@ -60,6 +60,8 @@ class Reenactment:
             return []
         if first.kind == "symbol" and (first.tool != "loader" or first.file is None):
             return self._lookups(complaints)
+        if first.kind == "python-init":
+            return self._without_init(first)
         if first.tool == "linker":
             searched = tuple(Place(folder, "given") for folder in self._hints.link_dirs)
             return [Scene(self._machine.start(), [LibraryNeed(first.name, None, searched)], self._hints)]
@@ -75,6 +77,13 @@ class Reenactment:
         elif "/" not in printed:
             paths += [os.path.join(folder, name) for folder in os.get_exec_path()]
         return next((path for path in map(files.given, paths) if files.exists(path)), None) if printed else None
+
+    def _without_init(self, complaint: Complaint) -> list[Scene]:
+        module = complaint.name.removeprefix("PyInit_")
+        named = (path for path in self._suspects(complaint) if os.path.basename(path).partition(".")[0] == module)
+        return [
+            Scene(self._outcome(path).process, [ExtensionNeed(module, path)], self._hints) for path in islice(named, 1)
+        ]
 
     def _swift_scenes(self) -> SwiftScenes:
         self._swift = self._swift or SwiftScenes(self._machine, self._hints, self._link)
@@ -178,6 +187,8 @@ def _is_meant(need: Need, complaint: Complaint, names: set[str]) -> bool:
         return complaint.kind == "symbol" and need.name in names and _same_name(need.file, complaint.file)
     if isinstance(need, VersionNeed):
         return need.version in names or (complaint.kind == "symbol" and not names.isdisjoint(need.symbols))
+    if isinstance(need, ExtensionNeed):
+        return False
     tried = (need.name, *(refusal.place.path for refusal in need.refusals))
     # `process load` loses the first bytes of the loader's message.
     named = any(_same_name(path, complaint.name) or path.endswith(complaint.name) for path in tried)

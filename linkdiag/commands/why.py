@@ -15,6 +15,7 @@ from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.source import DamagedError
 from linkdiag.loader.context import Machine
 from linkdiag.loader.process import Process
+from linkdiag.messages.complaint import Complaint, Transcript
 from linkdiag.model.errors import UsageError
 from linkdiag.model.findings import Finding, distinct
 from linkdiag.model.needs import SymbolNeed
@@ -31,6 +32,7 @@ def why(
     library_path: Paths | None = None,
     sysroot: Path | None = None,
     link_dirs: Paths = (),
+    include_dirs: Paths = (),
     search: Paths = (),
     pid: int | None = None,
 ) -> Report:
@@ -42,7 +44,7 @@ def why(
         if not "".join(strings(symbol)).strip() or not (strings(*paths) or pid):
             raise UsageError("give a symbol, and the files or folders to look in")
         machine = machine_for(host, preload, library_path, sysroot, pid)
-        hints = hints_for(machine.files, map(machine.files.given, strings(*paths)), link_dirs, search)
+        hints = hints_for(machine.files, map(machine.files.given, strings(*paths)), link_dirs, search, include_dirs)
         given = [
             Sighting(
                 path, file, Ring.LOADED if path in hints.paths or _could_be_loaded(file, machine) else Ring.NEIGHBOURS
@@ -79,13 +81,30 @@ def where_is(spelling: Spelling, machine: Machine, given: Sequence[Sighting], hi
     hints = hints._replace(paths=(*hints.paths, *(seen.path for seen in given)))
     elsewhere = [] if census.names() else Scene(process, (), hints).survey.resolve([spelling])[spelling]
     symbols = census.reports(elsewhere or [spelling.name])
-    findings = () if _is_reachable(symbols) else distinct(_causes(symbols, spelling, process, hints))
-    return Report("why", findings, symbols=tuple(symbols))
+    if _is_reachable(symbols):
+        findings = []
+    elif machine.mapped is None:
+        findings = _causes(symbols, spelling, process, hints)
+    else:
+        findings = _causes_in_a_process(symbols, spelling, machine, hints)
+    return Report("why", distinct(findings), symbols=tuple(symbols))
 
 
 def _is_reachable(symbols: Sequence[SymbolReport]) -> bool:
     """A qualified name also matches the pieces that a compiler split off, which nobody needs to reach."""
     return any("fails" not in symbol.modes for symbol in symbols)
+
+
+def _causes_in_a_process(
+    symbols: Sequence[SymbolReport], spelling: Spelling, machine: Machine, hints: Hints
+) -> list[Finding]:
+    """Whoever asks about a running process is at a debugger's or a REPL's prompt."""
+    if any(symbol.modes.repl == "ok" for symbol in symbols):
+        return []
+    from linkdiag.commands.explain import causes_in  # the readers of messages are slow to import
+
+    asked = tuple(Complaint("symbol", "lldb", symbol.name, "", spelling.version) for symbol in symbols)
+    return causes_in(Transcript(asked), machine, hints)
 
 
 def _causes(symbols: Sequence[SymbolReport], spelling: Spelling, process: Process, hints: Hints) -> list[Finding]:

@@ -48,7 +48,7 @@ def _classify(survey: Survey, name: str, path: str, ring: Ring) -> Copy | None:
         target = os.readlink(path) if os.path.islink(path) else None
         return Copy(path, None, ring, "unusable", f"a broken link to {target}" if target else "not readable")
     if isinstance(file, Archive):
-        return Copy(path, file, ring, "archive", "a static archive, which the loader cannot use")
+        return Copy(path, file, ring, "archive", "a static archive, of no use to the loader")
     if isinstance(file, LinkerScript) and not exact:
         return None
     refused = objection(file, runtime)

@@ -11,7 +11,7 @@ from linkdiag.loader.binding import choose
 from linkdiag.model.modes import Modes, Verdict
 
 Judgement = tuple[Verdict, str]
-_NOWHERE: Judgement = ("fails", "none of these files defines it")
+_NOWHERE: Judgement = ("fails", "nothing that would be loaded or linked defines it")
 
 
 def reach(definitions: Sequence[Definition], version: str | None = None) -> tuple[Modes, tuple[str, ...]]:

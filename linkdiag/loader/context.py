@@ -15,7 +15,7 @@ from linkdiag.loader import binding
 from linkdiag.loader.linkable import is_for_the_loader, link_needs
 from linkdiag.loader.loaded import Load
 from linkdiag.loader.process import Environment, Process
-from linkdiag.loader.python_host import interpreter_for, is_extension_name, is_python_symbol
+from linkdiag.loader.python_host import interpreter_for, is_extension_name, is_python_symbol, misnamed_init
 from linkdiag.loader.runtime import Runtime, installed_runtimes, runtime_of
 from linkdiag.model.errors import InputError
 from linkdiag.model.needs import LibraryNeed, Need, Place, Refusal, SymbolNeed
@@ -49,6 +49,7 @@ class Machine:
         self.host = host
         self._runtimes: dict[ElfFile, Runtime] = {}
         self._default: Runtime | None = None
+        self._process: Process | None = None
 
     def _shared(self, runtime: Runtime) -> Runtime:
         return self._runtimes.setdefault(runtime.loader, runtime)
@@ -90,11 +91,19 @@ class Machine:
     def start(self, program: tuple[str, ElfFile] | None = None, environment: Environment | None = None) -> Process:
         """A process of that program, else of the host, else of a bare C program."""
         program = program or self.host
+        if self._process and program == self.host and environment is None:
+            return self._process.fork()
         runtime = runtime_of(self.files, program[1]) if program else None
         mapped = self.mapped if self.mapped and program == self.host and environment is None else ()
         return Process(
             self._shared(runtime) if runtime else self.default_runtime, environment or self.environment, program, mapped
         )
+
+    def being(self, process: Process) -> Machine:
+        """The same, with the host in the state that this process has reached."""
+        machine = Machine(self.files, self.environment, self.host, [library.path for library in process.loaded])
+        machine._process = process
+        return machine
 
     def as_seen(self, host: str, mapped: Sequence[str]) -> Machine:
         """The same files, with a real process as the host."""
@@ -135,7 +144,8 @@ class Machine:
             outcome = self._open(bare, path)
             if not _python_needs(outcome):
                 return outcome
-        return self.in_python(path, file)
+        outcome = self.in_python(path, file)
+        return outcome if outcome.load.failed else outcome._replace(needs=[*outcome.needs, *misnamed_init(path, file)])
 
     def in_python(self, path: str, file: ElfFile) -> Outcome:
         interpreter = interpreter_for(self.files, path, file)

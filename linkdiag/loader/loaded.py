@@ -21,6 +21,7 @@ class Loaded:
         self.dependencies: dict[str, Loaded | LibraryNeed] | None = None
         self.group: list[Loaded] = []  # what was opened with it, breadth first
         self.at_startup = False
+        self.opened_by: str | None = None  # the Python import that brought it in
 
     def providers(self) -> list[Loaded]:
         return [other for other in (self.dependencies or {}).values() if isinstance(other, Loaded)]

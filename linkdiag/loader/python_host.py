@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from linkdiag.filesystem.view import FileSystem
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.loader.runtime import runtime_of
+from linkdiag.model.needs import ExtensionNeed
 
 _PYTHON_SYMBOL = re.compile(r"_?Py(_[A-Za-z]|[A-Z])")
 _EXTENSION_TAG = re.compile(r"\.cpython-(\d)(\d+)(t?)")
@@ -23,6 +24,17 @@ def is_python_symbol(name: str) -> bool:
 
 def is_extension_name(path: str) -> bool:
     return bool(_EXTENSION_TAG.search(os.path.basename(path))) or path.endswith(".abi3.so")
+
+
+def misnamed_init(path: str, file: ElfFile) -> list[ExtensionNeed]:
+    """A file with no init function at all may be meant for ctypes. One with another module's cannot be imported."""
+    name = os.path.basename(path).partition(".")[0]
+    if not is_extension_name(path) or not name.isascii() or name == "__init__":
+        return []
+    inits = {
+        symbol.name for symbol in file.dynamic.symbols.containing(["PyInit_"]) if symbol.name.startswith("PyInit_")
+    }
+    return [ExtensionNeed(name, path)] if inits and f"PyInit_{name.replace('-', '_')}" not in inits else []
 
 
 def python_version_for(path: str) -> str | None:

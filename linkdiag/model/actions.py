@@ -42,4 +42,10 @@ class RaiseStaticTls(NamedTuple):
     size: int
 
 
-Action: TypeAlias = Preload | SearchFirst | AddLink | MakeShared | RaiseStaticTls
+class ImportFirst(NamedTuple):
+    """Import a Python module before anything else."""
+
+    module: str
+
+
+Action: TypeAlias = ImportFirst | Preload | SearchFirst | AddLink | MakeShared | RaiseStaticTls

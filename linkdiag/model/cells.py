@@ -2,11 +2,32 @@
 
 from __future__ import annotations
 
-from linkdiag.model.actions import Action, AddLink, MakeShared, Preload, SearchFirst
+import os
+
+from linkdiag.model.actions import Action, AddLink, ImportFirst, MakeShared, Preload, SearchFirst
 from linkdiag.model.shell import link_command
+
+_SWIFT_BUILD = """import Glibc
+do {{
+  let library = String(cString: mkdtemp(strdup("/tmp/linkdiag-fix.XXXXXX"))) + {name}
+  // A plain fork would stop the REPL's debugger. 0x800000 is CLONE_UNTRACED.
+  typealias Clone = @convention(c) (UnsafeRawPointer?, UnsafeRawPointer, Int32, UnsafePointer<CChar>) -> pid_t
+  let clone = unsafeBitCast(dlsym(nil, "clone"), to: Clone.self)
+  let stack = malloc(1 << 20)! + (1 << 20)
+  let child = clone(dlsym(nil, "system"), stack, 0x800000 | SIGCHLD, "fix='" + library + {command})
+  while waitpid(child, nil, 0) < 0 && errno == EINTR {{}}
+  {load}
+}}"""
 
 
 def python_cell(action: Action) -> str | None:
+    if isinstance(action, ImportFirst):
+        return f"import {action.module}"
+    if isinstance(action, SearchFirst) and not action.reusable:
+        # Without a SONAME, it answers to its name only if it was found under that name: by a library made to need it.
+        folder, name = os.path.split(action.library)
+        flags = ("-shared", "-Wl,--no-as-needed", f"-L{folder}", f"-l:{name}", "-Xlinker", "-rpath", "-Xlinker", folder)
+        action = MakeShared("liblinkdiag_shim.so", "cc", flags)
     if isinstance(action, Preload) and not action.at_startup:
         return f"import ctypes\nctypes.CDLL({action.library!r}, mode=ctypes.RTLD_GLOBAL)"
     if isinstance(action, AddLink) or (isinstance(action, SearchFirst) and action.reusable):
@@ -26,16 +47,9 @@ def swift_cell(action: Action) -> str | None:
     """The Jupyter kernel has no `:process load`, so the cell calls dlopen."""
     if isinstance(action, MakeShared):
         # The REPL's process may have no PATH, and a compiler needs one to find its linker.
-        command = swift_literal("; export PATH; " + link_command(action, '"$fix"'))
-        return (
-            "import Glibc\ndo {\n"
-            '  var folder = Array("/tmp/linkdiag-fix.XXXXXX".utf8CString)\n'
-            "  let made = mkdtemp(&folder) != nil\n"
-            f"  let library = folder.withUnsafeBufferPointer {{ String(cString: $0.baseAddress!) }} + "
-            f"{swift_literal('/' + action.name)}\n"
-            f'  if made && system("fix=\'" + library + "\'" + {command}) == 0 {{\n'
-            f"    {_swift_dlopen('library')}\n"
-            "  }\n}"
+        command = swift_literal("'; export PATH; " + link_command(action, '"$fix"'))
+        return _SWIFT_BUILD.format(
+            name=swift_literal("/" + action.name), command=command, load=_swift_dlopen("library")
         )
     if isinstance(action, Preload | AddLink) or (isinstance(action, SearchFirst) and action.reusable):
         return f"import Glibc\n{_swift_dlopen(swift_literal(action.library))}"

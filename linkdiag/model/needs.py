@@ -81,4 +81,14 @@ class SymbolNeed(NamedTuple):
     origin: str | None = None  # "cell 2"
 
 
-Need: TypeAlias = LibraryNeed | VersionNeed | SymbolNeed
+class ExtensionNeed(NamedTuple):
+    """Python wanted a module, and could not use the file that there is for it."""
+
+    module: str
+    file: str
+    accepted: tuple[str, ...] = ()  # the file suffixes of that Python, when it passed the file over
+    objection: str | None = None  # what the module itself said against that Python
+    hides: str | None = None  # a module of the same name that Python would otherwise have taken
+
+
+Need: TypeAlias = LibraryNeed | VersionNeed | SymbolNeed | ExtensionNeed

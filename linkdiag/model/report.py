@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from linkdiag.model.findings import Finding
-from linkdiag.model.sections import Check, Expression, FileSummary, Opened, Rule, SymbolReport, TreeEntry, Way
+from linkdiag.model.sections import Check, Expression, FileSummary, Imported, Opened, Rule, SymbolReport, TreeEntry, Way
 
 SCHEMA_VERSION = 1
-_SECTIONS = ("files", "libraries", "symbols", "loads", "expressions", "ways", "checks", "rules")
+_SECTIONS = ("files", "libraries", "symbols", "loads", "imports", "expressions", "ways", "checks", "rules")
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,6 +22,7 @@ class Report:
     libraries: tuple[TreeEntry, ...] | None = None
     symbols: tuple[SymbolReport, ...] | None = None
     loads: tuple[Opened, ...] | None = None
+    imports: tuple[Imported, ...] | None = None
     expressions: tuple[Expression, ...] | None = None
     ways: tuple[Way, ...] | None = None
     checks: tuple[Check, ...] | None = None
@@ -50,3 +51,8 @@ class Report:
         return as_text(self)
 
     __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from linkdiag.render.html import as_html
+
+        return as_html(self)

@@ -104,6 +104,16 @@ class Opened(NamedTuple):
 
     name: str
     error: str | None
+    flags: str | None = None
+    during: str | None = None  # the Python import that asked for it
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+class Imported(NamedTuple):
+    module: str
+    ok: bool
 
     def to_dict(self) -> dict[str, Any]:
         return self._asdict()

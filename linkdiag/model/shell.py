@@ -6,7 +6,7 @@ import os
 from shlex import join, quote
 from typing import NamedTuple
 
-from linkdiag.model.actions import Action, AddLink, MakeShared, Preload, SearchFirst
+from linkdiag.model.actions import Action, AddLink, ImportFirst, MakeShared, Preload, SearchFirst
 
 # A new folder each time, so that pasting a fix never overwrites anything.
 _NEW_FOLDER = 'fix=$(mktemp -d "$PWD/linkdiag-fix.XXXXXX")'
@@ -27,7 +27,9 @@ class Script(NamedTuple):
 
 
 def script(action: Action) -> Script | None:
-    """None when the loader's variables cannot express the action's paths."""
+    """None when no shell can do it, or the loader's variables cannot express the action's paths."""
+    if isinstance(action, ImportFirst):
+        return None
     if isinstance(action, Preload):
         return _preload(action.library)
     if isinstance(action, SearchFirst):

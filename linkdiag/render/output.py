@@ -19,6 +19,10 @@ def rendered(report: Report, form: str, style: Style) -> str:
         import json
 
         return json.dumps(report.to_dict(), indent=2)
+    if form == "html":
+        from linkdiag.render.html import as_page
+
+        return as_page(report, everything=style.everything)
     from linkdiag.render.text import as_text
 
     return as_text(report, style)

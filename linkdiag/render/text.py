@@ -12,7 +12,7 @@ from linkdiag.model.fixes import Fix
 from linkdiag.model.modes import Modes, verdict
 from linkdiag.model.needs import FOUND_BY_WORDS
 from linkdiag.model.report import Report
-from linkdiag.model.sections import Check, Expression, FileSummary, Opened, Rule, SymbolReport, TreeEntry, Way
+from linkdiag.model.sections import Check, Expression, FileSummary, Imported, Opened, Rule, SymbolReport, TreeEntry, Way
 from linkdiag.model.wording import count
 from linkdiag.render.rows import WAY_WORDS, cut, definition_line, evidence_rows, file_line, symbol_lines
 from linkdiag.render.style import Style, printable, relative
@@ -27,7 +27,8 @@ def as_text(report: Report, style: Style | None = None) -> str:
     blocks = [
         page.tree(report.libraries or ()),
         page.checks(report.checks or ()),
-        page.loads(report.loads or ()),
+        page.loads(report.loads or ()) if report.imports is None or page.everything else (),
+        [*map(page.imported, report.imports or ())],
         page.expressions(report.expressions or ()),
         page.ways(report.ways or ()),
         [report.text] if report.text else [],
@@ -42,6 +43,7 @@ def as_text(report: Report, style: Style | None = None) -> str:
 class _Page:
     def __init__(self, style: Style) -> None:
         self._style = style
+        self.everything = style.everything
 
     def _folded(self, text: str, indent: int) -> list[str]:
         text, width = printable(relative(text)), self._style.width
@@ -96,7 +98,11 @@ class _Page:
         yield from self._row("mangled", *([symbol.name] if symbol.name != symbol.demangled else []))
         yield from self._row(
             "defined in",
-            *cut([*map(definition_line, symbol.definitions)] or ["none of these files"], 12, everything=everything),
+            *cut(
+                [*map(definition_line, symbol.definitions)] or ["nothing that is loaded or was named"],
+                12,
+                everything=everything,
+            ),
         )
         yield from self._row("needed by", *cut(symbol.needed_by, 4, everything=everything))
         misses = [f"{name.demangled} in {file}" for name, file in symbol.near_misses]
@@ -142,6 +148,12 @@ class _Page:
         )
         remark = self._style.paint(printable(f"({route})"), "faint")
         return f"{printable(entry.name)} => {printable(relative(entry.path))}  {remark}"
+
+    def imported(self, entry: Imported) -> str:
+        return (
+            f"import {printable(entry.module)}: "
+            f"{self._style.paint('ok', 'ok') if entry.ok else self._style.paint('fails', 'fails')}"
+        )
 
     def loads(self, loads: Sequence[Opened]) -> Iterator[str]:
         for load in loads:
