@@ -1,0 +1,149 @@
+"""Finds and reads the settings in pyproject.toml or setup.cfg."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from linkdiag.model.errors import InputError
+
+THRESHOLDS = ("error", "warning")
+_FOLDER_LISTS = ("search", "link-dirs", "include-dirs")
+_LISTS = ("ignore", "external", "require", "require-module", *_FOLDER_LISTS)
+_KEYS = ("fail-on", "baseline", *_LISTS)
+
+
+class Settings(NamedTuple):
+    source: str | None = None
+    ignore: tuple[str, ...] = ()
+    fail_on: str = "error"
+    baseline: str | None = None
+    external: tuple[str, ...] = ()
+    require: tuple[str, ...] = ()
+    require_module: tuple[str, ...] = ()
+    search: tuple[str, ...] = ()
+    link_dirs: tuple[str, ...] = ()
+    include_dirs: tuple[str, ...] = ()
+
+
+def read_settings(config: str | None) -> Settings:
+    """From that file, from the nearest one that has settings if it is None, or from none if it is empty."""
+    if config is None:
+        for path in _candidates():
+            try:
+                table = _table(path)
+            except OSError:  # a file that cannot be read does not mention linkdiag either
+                continue
+            if table is not None:
+                return _settings(path, table)
+    if not config:
+        return Settings()
+    try:
+        table = _table(config)
+    except OSError as error:
+        raise InputError(config, f"cannot read the settings: {error.strerror}") from None
+    if table is None:
+        raise InputError(config, f"has no {'[tool.linkdiag]' if config.endswith('.toml') else '[linkdiag]'} section")
+    return _settings(os.path.abspath(config), table)
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    return get_close_matches(word.lower(), list(known), 1, 0)[0]
+
+
+def _candidates() -> Iterator[str]:
+    try:
+        folder = os.getcwd()
+    except OSError:
+        return
+    while True:
+        yield from filter(os.path.isfile, (os.path.join(folder, name) for name in ("pyproject.toml", "setup.cfg")))
+        parent = os.path.dirname(folder)
+        if parent == folder or any(os.path.lexists(os.path.join(folder, mark)) for mark in (".git", ".hg", ".svn")):
+            return
+        folder = parent
+
+
+def _table(path: str) -> Mapping[str, object] | None:
+    with open(path, "rb") as file:
+        content = file.read()
+    if b"linkdiag" not in content:
+        return None
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(path, "cannot read the settings: the file is not UTF-8") from None
+    return _from_toml(path, text) if path.endswith(".toml") else _from_ini(path, text)
+
+
+def _from_toml(path: str, text: str) -> Mapping[str, object] | None:
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
+    try:
+        tools = tomllib.loads(text).get("tool")
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(path, f"cannot read the settings: {error}") from None
+    table = tools.get("linkdiag") if isinstance(tools, dict) else None
+    if table is None or isinstance(table, dict):
+        return table
+    raise InputError(path, "tool.linkdiag must be a table, [tool.linkdiag]")
+
+
+def _from_ini(path: str, text: str) -> Mapping[str, object] | None:
+    import configparser
+
+    # No section can have an empty name, so the keys of another tool's [DEFAULT] stay out of ours.
+    parser = configparser.ConfigParser(interpolation=None, default_section="", inline_comment_prefixes=("#",))
+    try:
+        parser.read_string(text, os.path.basename(path))
+    except configparser.Error as error:
+        raise InputError(path, f"cannot read the settings: {' '.join(str(error).split())}") from None
+    for misnamed in ("tool:linkdiag", "tool.linkdiag"):
+        if misnamed in parser:
+            raise InputError(path, f"the section [{misnamed}] must be named [linkdiag] in this file")
+    if "linkdiag" not in parser:
+        return None
+    return {key: list(_items(key, value)) if key in _LISTS else value for key, value in parser["linkdiag"].items()}
+
+
+def _items(key: str, value: str) -> Iterator[str]:
+    for line in value.splitlines():
+        # An ignore and a C++ signature have commas of their own.
+        whole = key == "ignore" or "(" in line or "<" in line
+        yield from filter(None, map(str.strip, [line] if whole else line.split(",")))
+
+
+def _settings(path: str, table: Mapping[str, object]) -> Settings:
+    fields: dict[str, Any] = {key.replace("-", "_"): _value(path, key, value) for key, value in table.items()}
+    return Settings(path, **fields)
+
+
+def _value(path: str, key: str, value: object) -> str | tuple[str, ...]:
+    def placed(name: str) -> str:
+        return os.path.join(os.path.dirname(path), name)
+
+    if key not in _KEYS:
+        raise InputError(path, f"there is no setting {key!r}; did you mean {nearest(key, _KEYS)}?")
+    if key == "fail-on":
+        if value not in THRESHOLDS:
+            raise InputError(path, f"fail-on must be error or warning, not {value!r}")
+        return str(value)
+    if key == "baseline":
+        if not _is_word(value):
+            raise InputError(path, f"baseline must be the name of a file, not {value!r}")
+        return placed(str(value))
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list) or not all(map(_is_word, items)):
+        raise InputError(path, f"{key} must be a list of strings that are not empty, not {value!r}")
+    return tuple(map(placed, items) if key in _FOLDER_LISTS else items)
+
+
+def _is_word(value: object) -> bool:
+    return isinstance(value, str) and value != "" and "\0" not in value
