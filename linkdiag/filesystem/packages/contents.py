@@ -1,0 +1,37 @@
+"""Which files are worth writing. The rest of a package becomes empty files, which still show its layout."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from linkdiag.formats.identify import Unusable, identify, named_like_library
+from linkdiag.formats.source import Source
+
+HEAD = 4096  # all that `identify` looks at
+
+_BINARY_MAGICS = (b"\x7fELF", b"!<arch>\n", b"!<thin>\n")
+_FOREIGN_STARTS = (b"MZ", b"\xfe\xed", b"\xce\xfa", b"\xcf\xfa", b"\xca\xfe")
+_READ_BY_NAME = re.compile(
+    r"""
+      \.(swiftmodule|swiftinterface|modulemap|autolink|lnk)$ | (^|/)module\.map$
+    | \.(h|hh|hpp|hxx|inc|def)$ | (^|/)include/
+    | \.(dist|egg)-info/[^/]+$ | ^info/index\.json$ | (^|/)conda-meta/[^/]+$ | (^|/)(PKG-INFO|os-release)$
+    | \.(cfg|conf|pc|la|pth)$ | (^|/)etc/ld[.-]
+    """,
+    re.VERBOSE,
+)
+# A link that is named like a library can lead to one of these under any name.
+_STANDS_FOR_LIBRARY = re.compile(rb"\s*(/\* GNU ld script|(INPUT|GROUP|OUTPUT_FORMAT)\s*\(|version https://git-lfs)")
+
+
+def worth_writing(path: str, head: bytes) -> Literal["all", "head", "nothing"]:
+    if head.startswith(_BINARY_MAGICS) or _STANDS_FOR_LIBRARY.match(head):
+        return "all"
+    if head.startswith(_FOREIGN_STARTS):
+        found = identify(Source(path, len(head), data=head))
+        if isinstance(found, Unusable) and found.is_foreign:
+            return "head"
+    if named_like_library(path.rpartition("/")[2]) or _READ_BY_NAME.search(path):
+        return "all"
+    return "head" if head.startswith(b"#!") and path.split("/")[-2:-1] == ["bin"] else "nothing"

@@ -1,0 +1,115 @@
+"""Where each kind of package keeps its payload and its metadata."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+from linkdiag.filesystem.packages import limits, metadata
+from linkdiag.filesystem.packages.destination import Destination
+from linkdiag.filesystem.packages.kinds import ZIP_MAGICS, Kind
+from linkdiag.filesystem.packages.streams import Member, Stream, compression_of, file_range
+from linkdiag.filesystem.packages.tar_members import tar_members
+from linkdiag.filesystem.packages.zip_members import zip_members
+from linkdiag.formats import archive
+from linkdiag.formats.identify import Unusable, identify
+from linkdiag.formats.source import DamagedError, Source, text_of
+
+_CONDA_INDEX = "info/index.json"
+_AR_HEADER = 60
+
+
+class Layout:
+    def __init__(self, path: str, kind: Kind, file: BinaryIO, meter: limits.Meter) -> None:
+        self.kind = kind
+        self._path = path
+        self._file = file
+        self._meter = meter
+        self._size = os.fstat(file.fileno()).st_size
+        self._head = file.read(4096)
+        self._description = b""  # from a layer that is not installed
+
+    def payload(self) -> Iterator[Member]:
+        self._require_no_stand_in()
+        if self.kind == "deb":
+            yield from self._deb()
+        elif self.kind == "wheel":
+            for member in zip_members(self._file, self._meter):
+                yield member._replace(name=re.sub(r"^[^/]+\.data/(platlib|purelib)/", "", member.name))
+        elif self.kind == "zip":
+            yield from zip_members(self._file, self._meter)
+        elif self.kind == "conda" and self._head.startswith(ZIP_MAGICS):
+            yield from self._conda()
+        else:
+            yield from self._tar(0, self._size)
+
+    def describe(self, destination: Destination) -> metadata.Metadata:
+        """Call this after the payload, or what there is of it, has been written."""
+        if self.kind == "tar" and compression_of(self._head) == "bzip2" and _CONDA_INDEX in destination.files:
+            self.kind = "conda"  # one whose info/ does not come first
+        if self.kind == "conda":
+            index = self._description or destination.read(_CONDA_INDEX)
+            destination.discard("info")
+            return metadata.of_conda(index)
+        if self.kind == "wheel":
+            found = (re.fullmatch(r"([^/]+\.dist-info)/(WHEEL|METADATA)", path) for path in destination.files)
+            info = min((match[1] for match in found if match), default="")
+            wheel, requirements = destination.read(f"{info}/WHEEL"), destination.read(f"{info}/METADATA")
+            return metadata.of_wheel(os.path.basename(self._path), wheel, requirements)
+        return metadata.of_deb(self._description) if self.kind == "deb" else metadata.Metadata()
+
+    def _require_no_stand_in(self) -> None:
+        """Name what a failed download or checkout leaves in a package's place."""
+        if not self._head:
+            raise DamagedError("empty")
+        found = identify(Source(self._path, len(self._head), data=self._head))
+        if isinstance(found, Unusable) and found.kind == "LFS pointer":
+            raise DamagedError("a Git LFS pointer, not the package that it stands for")
+        if isinstance(found, Unusable) and "web page" in found.description:
+            raise DamagedError(found.description)
+
+    def _tar(self, start: int, size: int) -> Iterator[Member]:
+        return tar_members(Stream(file_range(self._file, start, size, self._meter)), self._meter)
+
+    def _keep_description(self, members: Iterable[Member], name: str) -> None:
+        for member in members:
+            if member.name.removeprefix("./") == name:
+                self._description = member.content.read(limits.MOST_METADATA_BYTES)
+
+    def _conda(self) -> Iterator[Member]:
+        has_payload = False
+        for layer in zip_members(self._file, self._meter):
+            if re.fullmatch(r"info-.*\.tar\.zst", layer.name):
+                self._keep_description(tar_members(layer.content, self._meter), _CONDA_INDEX)
+            elif re.fullmatch(r"pkg-.*\.tar\.zst", layer.name):
+                has_payload = True
+                yield from tar_members(layer.content, self._meter)
+        if not has_payload:
+            raise DamagedError("damaged: it has no pkg-*.tar.zst, which holds a conda package's files")
+
+    def _deb(self) -> Iterator[Member]:
+        # formats.archive rejects a member that is cut short, and here its first part is still worth having.
+        if not self._head.startswith(archive.MAGIC):
+            raise DamagedError("damaged: it does not start as a Debian package does")
+        offset = len(archive.MAGIC)
+        while True:
+            self._meter.add_member()
+            self._file.seek(offset)
+            header = self._file.read(_AR_HEADER)
+            if len(header) < _AR_HEADER:
+                raise DamagedError("truncated: it ends before data.tar, which holds a Debian package's files")
+            if header[58:] != b"`\n" or not header[48:58].strip().isdigit():
+                raise DamagedError(f"damaged: there is no member header at byte {offset:,}")
+            name, start, size = text_of(header[:16]).rstrip(" /"), offset + _AR_HEADER, int(header[48:58])
+            if name.startswith("control.tar"):
+                self._keep_description(self._tar(start, size), "control")
+            elif name == "data.tar.lzma":
+                raise limits.Refused("it holds data.tar.lzma, an obsolete format that linkdiag cannot read")
+            elif name.startswith("data.tar"):
+                yield from self._tar(start, size)
+                if start + size > self._size:
+                    raise DamagedError(f"truncated: it ends inside {name}")
+                return
+            offset = start + size + size % 2

@@ -1,0 +1,68 @@
+"""What a package says that it needs."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from linkdiag.formats.source import DamagedError
+
+
+class Metadata(NamedTuple):
+    declared: tuple[str, ...] = ()
+    libc: Literal["glibc", "musl"] | None = None
+    python: str | None = None
+
+
+def of_wheel(file_name: str, wheel: bytes, metadata: bytes) -> Metadata:
+    # Installers go by the name, which a repair tool may have changed without touching WHEEL.
+    named = re.search(r"-((?:cp|py|pp)\d[\w.]*-[\w.]+-[\w.]+)\.whl$", file_name)
+    tags = [tag.split("-") for tag in ([named[1]] if named else _fields(wheel, "tag")) if tag.count("-") == 2]
+    platforms = {platform[:9] for tag in tags for platform in tag[2].split(".")} & {"manylinux", "musllinux"}
+    # An abi3 tag gives only the oldest Python of many.
+    versions = {
+        f"{found[1]}.{found[2]}"
+        for python, abi, _ in tags
+        if "abi3" not in abi
+        for found in re.finditer(r"cp(\d)(\d+)", python)
+    }
+    return Metadata(
+        _names(_fields(metadata, "requires-dist"), r"[\w.-]+"),
+        None if len(platforms) != 1 else "glibc" if "manylinux" in platforms else "musl",
+        versions.pop() if len(versions) == 1 else None,
+    )
+
+
+def of_conda(index: bytes) -> Metadata:
+    try:
+        listed = json.loads(index).get("depends") or []
+        depends = [spec.rpartition("::")[2] for spec in listed]
+    except (ValueError, RecursionError, AttributeError, TypeError):
+        raise DamagedError("damaged: its info/index.json is missing or unreadable") from None
+    return Metadata(_names(depends, r"[\w.+-]+"), python=next(filter(None, map(_pinned_python, depends)), None))
+
+
+def of_deb(control: bytes) -> Metadata:
+    relations = ",".join(_fields(control, "pre-depends") + _fields(control, "depends"))
+    return Metadata(_names(re.split(r"[,|]", relations), r"[\w.+-]+"))
+
+
+def _pinned_python(spec: str) -> str | None:
+    """The version, if the requirement admits only one."""
+    if exact := re.match(r"python(?:_abi)?[ =]+(\d\.\d+)[\d.*]*(?:[ =]|$)", spec):
+        return exact[1]
+    between = re.match(r"python *>=(\d)\.(\d{1,3})(?!\d)[^,]*,<\1\.(\d{1,3})(?:\.0)?(?:a0)?(?: |$)", spec)
+    return f"{between[1]}.{between[2]}" if between and int(between[3]) == int(between[2]) + 1 else None
+
+
+def _fields(raw: bytes, name: str) -> list[str]:
+    """The values of one field, in the mail-like format that wheels and debs share."""
+    header = raw.decode("utf-8", "replace").replace("\r\n", "\n").partition("\n\n")[0]
+    lines = (line.partition(":") for line in re.sub(r"\n[ \t]", " ", header).split("\n"))
+    return [value.strip() for key, _, value in lines if key.lower() == name]
+
+
+def _names(requirements: Iterable[str], pattern: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(found[0] for text in requirements if (found := re.match(pattern, text.strip()))))

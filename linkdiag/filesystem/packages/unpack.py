@@ -1,0 +1,81 @@
+"""A package as a temporary folder."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import BinaryIO, Literal, NamedTuple
+
+from linkdiag.filesystem.packages.destination import Destination
+from linkdiag.filesystem.packages.kinds import Kind, open_package, package_kind
+from linkdiag.filesystem.packages.layouts import Layout
+from linkdiag.filesystem.packages.limits import Meter, Refused
+from linkdiag.filesystem.packages.metadata import Metadata
+from linkdiag.filesystem.packages.scratch import scratch_folder
+from linkdiag.formats.source import DamagedError
+from linkdiag.model.errors import InputError
+
+
+class Package(NamedTuple):
+    path: str
+    kind: Kind
+    root: str  # the payload, laid out as it would be installed; files that cannot bear on linking are empty
+    declared: tuple[str, ...]  # the names of its dependencies
+    libc: Literal["glibc", "musl"] | None
+    python: str | None  # "3.11", if it is for one version only
+    links_out: tuple[tuple[str, str], ...]  # the path and target of each link that leaves it; none is on disk
+    damage: str | None  # completes the sentence "The package is ..."
+
+
+@contextmanager
+def unpacked(path: str, progress: Callable[[int], None] | None = None) -> Iterator[Package]:
+    """`progress` is told how many of the package's bytes have been read. Raises InputError past a limit."""
+    with ExitStack() as stack:
+        kind, file = _open(path)
+        try:
+            with file:
+                package = _unpack(path, kind, file, stack.enter_context(scratch_folder()), progress)
+        except Refused as error:
+            raise InputError(path, str(error)) from None
+        except MemoryError:
+            raise InputError(path, "there is not enough memory to unpack it") from None
+        except OSError as error:
+            reason = f"cannot be unpacked into the temporary folder, which TMPDIR chooses: {error.strerror or error}"
+            raise InputError(path, reason) from None
+        yield package
+
+
+def _open(path: str) -> tuple[Kind, BinaryIO]:
+    try:
+        os.stat(path)
+        if kind := package_kind(path):
+            return kind, open_package(path)
+    except OSError as error:
+        raise InputError(path, error.strerror or str(error)) from None
+    except ValueError:
+        raise InputError(path, "not a valid path") from None
+    raise InputError(path, "not a tarball, zip file, wheel, conda package or Debian package")
+
+
+def _unpack(path: str, kind: Kind, file: BinaryIO, scratch: str, progress: Callable[[int], None] | None) -> Package:
+    # One level down, so that a run path that climbs out of the package does not land among other temporary files.
+    root = os.path.join(scratch, "package")
+    os.mkdir(root)
+    size = os.fstat(file.fileno()).st_size
+    meter = Meter(size, progress)
+    layout = Layout(path, kind, file, meter)
+    destination = Destination(root, meter, rooted=kind == "deb")
+    damage = None
+    try:
+        for member in layout.payload():
+            destination.add(member)
+    except DamagedError as error:
+        damage = str(error)
+    try:
+        metadata = layout.describe(destination)
+    except DamagedError as error:
+        metadata, damage = Metadata(), damage or str(error)
+    links_out = destination.finish()
+    meter.reached(size)
+    return Package(path, layout.kind, root, *metadata, links_out, damage or destination.damage)
