@@ -1,0 +1,1 @@
+int x10_device_count(void) { return 1; }
