@@ -44,7 +44,7 @@ class _Tape:
         self.header_bytes += size
         limits.require(self.header_bytes, limits.MOST_TAR_HEADER_BYTES, "bytes in a tar header")
         self.last_read = self._take(size)
-        # Before 3.11.10, tarfile takes quadratic time over a run of digits in a pax header.
+        # An unpatched tarfile takes quadratic time over a run of digits in a pax header.
         if size > tarfile.BLOCKSIZE and b"0" * 512 in self.last_read.translate(_DIGITS_ALIKE):
             raise DamagedError(_BAD_HEADER)
         return self.last_read
