@@ -5,6 +5,7 @@ from __future__ import annotations
 TYPE_CHECKING = False  # importing typing would double the time that this import takes
 if TYPE_CHECKING:
     from linkdiag.commands.check import check
+    from linkdiag.commands.diff import diff
     from linkdiag.commands.doctor import doctor
     from linkdiag.commands.explain import explain
     from linkdiag.commands.imports import diagnose_import
@@ -16,7 +17,19 @@ if TYPE_CHECKING:
     from linkdiag.model.report import Report
 
 __version__ = "0.1.0"
-__all__ = ["Error", "Finding", "Report", "check", "diagnose_import", "doctor", "explain", "probe", "tree", "why"]
+__all__ = [
+    "Error",
+    "Finding",
+    "Report",
+    "check",
+    "diagnose_import",
+    "diff",
+    "doctor",
+    "explain",
+    "probe",
+    "tree",
+    "why",
+]
 
 _HOMES = {
     "Error": "model.errors",
@@ -24,6 +37,7 @@ _HOMES = {
     "Report": "model.report",
     "check": "commands.check",
     "diagnose_import": "commands.imports",
+    "diff": "commands.diff",
     "doctor": "commands.doctor",
     "explain": "commands.explain",
     "probe": "commands.probe",

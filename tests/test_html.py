@@ -15,6 +15,7 @@ from linkdiag.model.findings import Evidence, Finding, SymbolName
 from linkdiag.model.fixes import Fix
 from linkdiag.model.modes import ALL_UNKNOWN, ONLY_COMPILED
 from linkdiag.model.report import Report
+from linkdiag.model.sections import GateSummary, TreeSummary
 from linkdiag.render.html import as_html, as_page
 from linkdiag.render.html.layout import BOX_HEIGHT, lay_out
 
@@ -65,6 +66,8 @@ def full_report(word):
         expressions=(sections.Expression(word(), word(), word(), word()),),
         ways=(sections.Way("cells", False, word()),),
         checks=(sections.Check(word(), word(), None, word()),),
+        trees=(TreeSummary(word(), (("library", 2),), 1),),
+        gate=GateSummary(1, 2, (word(),), word()),
         rules=(sections.Rule(word(), word(), word()),),
         text=word(),
     )

@@ -9,7 +9,7 @@ from linkdiag.causes.scene import Scene
 from linkdiag.evidence.copies import copies
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
-from linkdiag.formats.identify import Binary
+from linkdiag.formats.identify import Binary, named_like_library
 from linkdiag.formats.linker_script import LinkerScript
 from linkdiag.loader.link_inputs import script_inputs
 from linkdiag.model.findings import Evidence, Finding
@@ -85,6 +85,8 @@ def _cures(refusal: Refusal, file: Binary | None) -> list[Fix]:
     name, target = short(refusal.place.path), link_name(refusal.place.path)
     shared = f"cc -shared -fPIC -Wl,-soname,{name} (CMake: add_library({target} SHARED ...))"
     kind = getattr(file, "kind", None) if not isinstance(file, ElfFile) else None
+    if not named_like_library(name) and not isinstance(file, ElfFile) and ".swift" not in name:
+        return [advice(f"download or build {name} again")]
     if ".swift" in name and "LFS" not in refusal.detail:
         return [advice(f"install {name} again"), repair("ship the whole file that swiftc -emit-module wrote")]
     if refusal.obstacle == "no-dlopen":

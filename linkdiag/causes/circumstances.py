@@ -17,7 +17,8 @@ def in_context(finding: Finding, need: Need, scene: Scene) -> Finding:
         message = f"{finding.message}; the loader warns, and goes on without this preload"
         finding = replace(finding, message=message, severity="warning", modes=ALL_OK)
     elif scene.subject_is_program:
-        finding = replace(finding, modes=Modes("fails", "unknown", "unknown", "unknown"))
+        fixes = tuple(replace(fix, cell=None, restart=False) for fix in finding.fixes)
+        finding = replace(finding, modes=Modes("fails", "unknown", "unknown", "unknown"), fixes=fixes)
     elif isinstance(need, SymbolNeed) and scene.subject_may_be_plugin and "--host" not in str(finding.fixes):
         hint = advice(
             "if this is a plugin, name the program that loads it with --host PROGRAM: it may supply the symbol"

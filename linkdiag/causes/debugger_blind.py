@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from linkdiag.causes.cause import Cause, Clue
 from linkdiag.causes.phrases import be, named, names_of, needed_by, seen_in, short, subject_of, them
@@ -10,7 +10,9 @@ from linkdiag.evidence.reach import reach
 from linkdiag.evidence.rings import Ring
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import advice, repair
+from linkdiag.model.modes import ALL_FAIL
 from linkdiag.model.needs import SymbolNeed
+from linkdiag.model.wording import count
 
 
 class DebuggerBlind(Cause[Definition]):
@@ -23,6 +25,8 @@ class DebuggerBlind(Cause[Definition]):
         section headers, and for a symbol that is only in `.gnu_debugdata`.
 
         If the symbol is exported, ask the loader in the expression: `(void *)dlsym(handle, "name")`.
+
+        As a warning from `diff`: stripping took away local symbols that LLDB could use in the old build.
     """
 
     def for_symbol(self, need: SymbolNeed, scene: Scene, ring: Ring) -> Clue[Definition] | None:
@@ -51,4 +55,20 @@ class DebuggerBlind(Cause[Definition]):
                 repair("offer an ordinary exported function that returns it, and keep the file's section headers"),
             ),
             confidence="high" if modes.repl != "ok" else "medium",
+        )
+
+
+def stripped_away(lost: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
+    """One warning for all the libraries of a new build."""
+    if names := sorted({name for each in lost.values() for name in each}):
+        evidence = tuple(
+            Evidence("stripped:", f"{path} lost {len(each):,}", path) for path, each in lost.items() if each
+        )
+        cure = (
+            "ship the symbols apart: objcopy --only-keep-debug, then --add-gnu-debuglink (CMake: install without "
+            "--strip)"
+        )
+        message = f"stripping took {count(len(names), 'local symbol')} that LLDB could use before"
+        yield Finding(
+            DebuggerBlind.code, message, evidence[0].file, ALL_FAIL, named(names), evidence, (repair(cure),), "warning"
         )

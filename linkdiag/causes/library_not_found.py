@@ -10,7 +10,7 @@ from linkdiag.causes.remedies import use_copy
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.copies import Copy, copies
 from linkdiag.formats.elf.file import ElfFile
-from linkdiag.model.actions import MakeShared, Preload
+from linkdiag.model.actions import Preload, shim
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import Fix, advice, repair, workaround
 from linkdiag.model.modes import ALL_FAIL, ALL_UNKNOWN, Modes
@@ -37,32 +37,58 @@ class LibraryNotFound(Cause[LibraryNeed]):
     """
 
     def for_library(self, need: LibraryNeed, scene: Scene) -> Clue[LibraryNeed] | None:
-        return Clue(need, need.name, need)
+        # Libraries that lie together in one folder off the path are one defect: the path.
+        plain = not need.autolink and not need.name.startswith("-l") and "/" not in need.name
+        usable = _most_complete(scene.once(_copies, need.name), need, scene) if plain else None
+        return Clue(
+            need, os.path.dirname(usable.path) if usable and usable.relation == "same name" else need.name, need
+        )
 
     def describe(self, clues: Sequence[Clue[LibraryNeed]], scene: Scene) -> Finding:
         need = clues[0].proof
         if need.name.startswith("-l"):
             return _for_linker(need, scene)
-        found = copies(scene.survey, need.name)
-        usable = _most_complete([copy for copy in found if copy.serves], need, scene)
+        found = scene.once(_copies, need.name)
+        usable = _most_complete(found, need, scene)
+        others = list(dict.fromkeys(clue.proof.name for clue in clues if clue.proof.name != need.name))
         evidence = [*needed_by(clues), *looked_in(need.searched), *map(_shown, found[:_MOST_COPIES])]
         if usable:
+            beside = (os.path.join(os.path.dirname(usable.path), name) for name in others)
+            evidence += [Evidence("beside it are", path, path) for path in beside]
             evidence += _why_passed_over(need, usable, scene)
         if need.autolink:
             return _for_module(need, usable, found, evidence, scene)
-        message = f"{short(need.file)} needs {need.name}" if need.file else f"{need.name} is to be loaded"
+        message = (
+            f"{short(need.file)} needs {listing([need.name, *others])}" if need.file else f"{need.name} is to be loaded"
+        )
+        if need.was_there:
+            message = f"the old build's users need {need.name}"
         return Finding(
             self.code,
-            message + _plight(need, usable, found),
+            message + (", which are in no folder that the loader searches" if others else _plight(need, usable, found)),
             need.file,
             ALL_FAIL,
             (),
             tuple(evidence),
-            tuple(_fixes(need, usable, found, scene)),
+            tuple(_fixes(need, usable, found, scene, others)),
         )
 
 
-def _most_complete(usable: Sequence[Copy], need: LibraryNeed, scene: Scene) -> Copy | None:
+def module_not_found(name: str, places: Sequence[str]) -> Finding:
+    fixes = (
+        repair(f"install {name}.swiftmodule, from swiftc -emit-module (CMake: install the Swift_MODULE_DIRECTORY)"),
+    )
+    evidence = tuple(Evidence("looked in", place, place) for place in places)
+    return Finding(
+        LibraryNotFound.code, f"the Swift module {name} is wanted, and is not here", None, ALL_FAIL, (), evidence, fixes
+    )
+
+
+def _copies(scene: Scene, name: str) -> list[Copy]:
+    return copies(scene.survey, name)
+
+
+def _most_complete(found: Sequence[Copy], need: LibraryNeed, scene: Scene) -> Copy | None:
     """The nearest of the copies that have the most of what the requester imports: a stale one would only fail later."""
     requester = scene.process.at(need.file)
     wanted = {symbol.name for symbol in requester.file.dynamic.symbols.imports} if requester else set()
@@ -70,7 +96,8 @@ def _most_complete(usable: Sequence[Copy], need: LibraryNeed, scene: Scene) -> C
     def supplies(copy: Copy) -> int:
         return len(copy.file.dynamic.symbols.definitions(wanted)) if isinstance(copy.file, ElfFile) else 0
 
-    return max(usable, key=supplies, default=None)
+    usable = [copy for copy in found if copy.serves]
+    return max(usable, key=supplies) if len(usable) > 1 else next(iter(usable), None)
 
 
 def _for_linker(need: LibraryNeed, scene: Scene) -> Finding:
@@ -181,18 +208,17 @@ def _why_passed_over(need: LibraryNeed, copy: Copy, scene: Scene) -> Iterator[Ev
         )
 
 
-def _through_a_shim(need: LibraryNeed, copy: Copy, scene: Scene) -> Iterator[Fix]:
-    """A running process cannot change its search path, but it can load a library that has the run path it lacks."""
+def _through_a_shim(need: LibraryNeed, copy: Copy, scene: Scene, others: Sequence[str]) -> Iterator[Fix]:
+    """The REPL will not try the module's library again, so the shim loads that too."""
     if requester := scene.process.at(need.file):
         folder = os.path.dirname(copy.path)
-        arguments = ("-shared", "-Wl,--no-as-needed", f"-L{folder}", f"-l:{need.name}", requester.group[0].path)
-        homes = (folder, os.path.dirname(requester.group[0].path))
-        run_path = (word for home in dict.fromkeys(homes) for word in ("-Xlinker", "-rpath", "-Xlinker", home))
         text = f"load {need.name} and {short(requester.group[0].path)} through a small library that knows their folder"
-        yield workaround(text, MakeShared("liblinkdiag_shim.so", "cc", (*arguments, *run_path)))
+        yield workaround(text, shim(folder, (need.name, *others), requester.group[0].path))
 
 
-def _fixes(need: LibraryNeed, usable: Copy | None, found: Sequence[Copy], scene: Scene) -> Iterator[Fix]:
+def _fixes(
+    need: LibraryNeed, usable: Copy | None, found: Sequence[Copy], scene: Scene, others: Sequence[str]
+) -> Iterator[Fix]:
     name, requester = os.path.basename(need.name), need.file
     if need.searched and need.searched[0].found_by == "interpreter":
         yield advice(f"install the C library that provides {need.name}")
@@ -200,13 +226,17 @@ def _fixes(need: LibraryNeed, usable: Copy | None, found: Sequence[Copy], scene:
         return
     if usable:
         if scene.session and scene.session.mode == "repl" and usable.relation == "same name":
-            yield from _through_a_shim(need, usable, scene)
-        yield from use_copy(scene, need.name, usable.path)
+            yield from _through_a_shim(need, usable, scene, others)
+        yield from use_copy(scene, need.name, usable.path, beside=others)
     elif any(copy.relation == "other version" for copy in found):
         yield advice(f"install {name} itself; a link to another version would load an incompatible library")
     else:
         yield advice(f"install the package that provides {name}, or put its folder on LD_LIBRARY_PATH")
-    if requester is None:
+    if need.was_there:
+        yield repair(
+            f"keep shipping {name}, with -Wl,-soname as before (CMake: SOVERSION, and the name link of install)"
+        )
+    elif requester is None:
         yield advice("correct the name, or remove it from LD_PRELOAD" if need.ignorable else "load it by its full path")
     elif "/" in need.name:
         yield repair(

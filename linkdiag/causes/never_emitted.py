@@ -1,18 +1,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from linkdiag.causes.cause import Cause, Clue
-from linkdiag.causes.phrases import named, names_of, needed_by, seen_in, subject_of
+from linkdiag.causes.phrases import be, named, names_of, needed_by, seen_in, subject_of, them
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.definitions import Definition, Query
 from linkdiag.evidence.rings import Ring
 from linkdiag.model.findings import Evidence, Finding, SymbolName
 from linkdiag.model.fixes import advice, repair
-from linkdiag.model.modes import ALL_FAIL, Modes
+from linkdiag.model.modes import ALL_FAIL, ONLY_COMPILED, Modes
 from linkdiag.model.needs import SymbolNeed
+from linkdiag.model.wording import count
 from linkdiag.names.demangle import demangle, demangled
 from linkdiag.names.parts import Name, parse
 from linkdiag.names.query import Spelling
@@ -133,6 +134,30 @@ def split_across_cells(errors: Sequence[Finding]) -> Finding:
     symbols = dict.fromkeys(symbol for error in errors for symbol in error.symbols)
     places = dict.fromkeys(fact for error in errors for fact in error.evidence if fact.label == "failed in")
     return _of_an_earlier_cell("this code fails only when it is split across cells", symbols, places)
+
+
+def optimised_away(lost: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
+    """One warning for all the libraries of a new build: compiled programs make their own copies of such code."""
+    if names := sorted({name for each in lost.values() for name in each}):
+        message = (
+            f"{count(len(names), 'inline, template or static symbol')} {be(names)} no longer generated, so a REPL "
+            f"cannot call {them(names)}"
+        )
+        evidence = tuple(Evidence("fewer in", f"{path}: {len(each):,}", path) for path, each in lost.items() if each)
+        cure = (
+            "if a REPL needs them, instantiate them explicitly, or build with -fkeep-inline-functions (CMake: "
+            "target_compile_options)"
+        )
+        yield Finding(
+            NeverEmitted.code,
+            message,
+            evidence[0].file,
+            ONLY_COMPILED,
+            named(names),
+            evidence,
+            (repair(cure),),
+            "warning",
+        )
 
 
 def _inline(need: SymbolNeed, name: Name, scene: Scene) -> Clue[Omission] | None:

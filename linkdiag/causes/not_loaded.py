@@ -90,7 +90,7 @@ def _elsewhere(scene: Scene, path: str, mode: str | None) -> list[Fix]:
 
 def _in_swift(session: Session, path: str, names: Sequence[str]) -> tuple[str, str | None, list[Evidence], list[Fix]]:
     name, library = link_name(path), short(path)
-    owners = [name, *Spelling(names[0]).modules]
+    owners = [*Spelling(names[0]).modules[:1], name]
     found = next(filter(None, map(session.index.find, owners)), None)
     fixes = [
         advice(f"start the REPL or the script with -L {quote(os.path.dirname(path))} -l{name}"),

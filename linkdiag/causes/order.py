@@ -12,6 +12,8 @@ from linkdiag.causes.bad_file import BadFile
 from linkdiag.causes.cause import Cause
 from linkdiag.causes.debugger_blind import DebuggerBlind
 from linkdiag.causes.debugger_unusable import DebuggerUnusable
+from linkdiag.causes.duplicate_definition import DuplicateDefinition
+from linkdiag.causes.escapes_package import EscapesPackage
 from linkdiag.causes.exec_stack import ExecStack
 from linkdiag.causes.library_not_found import LibraryNotFound
 from linkdiag.causes.local_scope import LocalScope
@@ -31,6 +33,7 @@ from linkdiag.causes.version_missing import VersionMissing
 from linkdiag.causes.wrong_platform import WrongPlatform
 
 CAUSES: tuple[Cause[Any], ...] = (
+    EscapesPackage(),
     WrongPlatform(),
     BadFile(),
     ExecStack(),
@@ -49,6 +52,7 @@ CAUSES: tuple[Cause[Any], ...] = (
     AbiMismatch(),
     NeverEmitted(),
     Undefined(),
+    DuplicateDefinition(),
     UnknownFormat(),
     DebuggerUnusable(),
     NotLinkage(),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.side_effects import harmless_to_preload, harmless_to_search_first
@@ -25,13 +26,19 @@ def load_first(scene: Scene, path: str, *, restart: bool = False, at_startup: bo
 
 
 def use_copy(
-    scene: Scene, name: str, path: str, *, instead_of: Place | None = None, restart: bool = False
+    scene: Scene,
+    name: str,
+    path: str,
+    *,
+    instead_of: Place | None = None,
+    restart: bool = False,
+    beside: Sequence[str] = (),
 ) -> list[Fix]:
-    """Make the loader take the file at `path` for the library `name`."""
+    """Make the loader take the file at `path` for the library `name`, and those named `beside` it too."""
     file = scene.files.find(path)
     if not isinstance(file, ElfFile) or "/" in name:
         return []
-    reusable = file.dynamic.soname == name and scene.runtime.libc == "glibc"
+    reusable = file.dynamic.soname == name and scene.runtime.libc == "glibc" and not beside
     # Only a library that is loaded already can get ahead of RPATH, or of another preload.
     if instead_of and instead_of.found_by in ("rpath", "preload", "given", "path") and scene.runtime.libc == "glibc":
         return [load_first(scene, path, restart=restart)] if reusable else []
@@ -45,6 +52,6 @@ def use_copy(
 
     # Putting a system folder first would override everything else on the user's path.
     harmless = not scene.survey.rings.is_system(folder) and harmless_to_search_first(scene.process, folder)
-    text = f"put {folder} first on LD_LIBRARY_PATH"
-    search = workaround(text, SearchFirst(path, reusable), exportable=harmless, restart=restart)
+    text = f"make the loader take {listing([name, *beside])} from {folder} first (LD_LIBRARY_PATH)"
+    search = workaround(text, SearchFirst(path, reusable, tuple(beside)), exportable=harmless, restart=restart)
     return [search] if harmless or not reusable else [load_first(scene, path, restart=restart), search]

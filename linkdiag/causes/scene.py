@@ -13,6 +13,7 @@ from linkdiag.evidence.rings import Hints, Ring
 from linkdiag.evidence.survey import Survey
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.loader import binding
+from linkdiag.loader.company import looks_like_plugin
 from linkdiag.loader.loaded import Loaded
 from linkdiag.loader.local_symbols import local_symbols
 from linkdiag.loader.process import Process
@@ -105,7 +106,4 @@ class Scene:
         """Whether the subject may count on a host that nobody named."""
         if self.subject is None or self.process.program is not None:
             return False
-        folder, name = os.path.split(self.subject.lower())
-        return not name.startswith("lib") or any(
-            word in os.path.basename(folder) + name for word in ("plugin", "module")
-        )
+        return looks_like_plugin(self.subject)

@@ -1,7 +1,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeGuard
 
 from linkdiag.causes.cause import Cause, Clue
 from linkdiag.causes.phrases import (
@@ -15,6 +16,7 @@ from linkdiag.causes.phrases import (
     seen_in,
     short,
     subject_of,
+    them,
 )
 from linkdiag.causes.scene import Scene
 from linkdiag.causes.wrap_remedy import wrap_fixes
@@ -22,6 +24,7 @@ from linkdiag.evidence.absorbed import absorbed
 from linkdiag.evidence.copies import copies
 from linkdiag.evidence.definitions import Definition, Query, Sighting, definitions_in
 from linkdiag.evidence.rings import Ring
+from linkdiag.evidence.survey import library_stem
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary
@@ -152,6 +155,33 @@ class StaticOnly(Cause[Definition]):
             (*fixes, *(_repairs(sample, None, None) if sample else ())),
             "warning",
         )
+
+
+def archives_without_libraries(archives: Mapping[str, Archive], libraries: Mapping[str, Binary]) -> Iterator[Finding]:
+    """One warning for a whole tree, which may have dozens of archives that are meant for the linker alone."""
+    stems = {library_stem(short(path)) for path in libraries}
+    tables = [file.dynamic.symbols for file in libraries.values() if _is_sound_library(file)]
+    lonely = []
+    for path, archive in archives.items():
+        if library_stem(short(path)) not in stems and not short(path).startswith(("libclang_rt", "libgcc")):
+            names = set(archive.names[:: len(archive.names) // 8 + 1])
+            if names - {name for table in tables for name in table.definitions(names)}:
+                lonely.append(path)
+    if lonely:
+        message = (
+            f"{listing(map(short, lonely))} {'has' if len(lonely) == 1 else 'have'} no shared library, so Python and "
+            f"a REPL cannot use {them(lonely)}"
+        )
+        cure = "if that matters, build each with -shared -fPIC too (CMake: BUILD_SHARED_LIBS)"
+        evidence = tuple(Evidence("archive", path, path) for path in lonely)
+        yield Finding(StaticOnly.code, message, lonely[0], ONLY_COMPILED, (), evidence, (repair(cure),), "warning")
+
+
+def _is_sound_library(file: Binary) -> TypeGuard[ElfFile]:
+    try:
+        return isinstance(file, ElfFile) and file.kind == "library" and file.dynamic.symbols is not None
+    except DamagedError:
+        return False
 
 
 def _sample(seen: Sighting, scene: Scene, names: Sequence[str] = ()) -> Definition | None:

@@ -117,5 +117,5 @@ def _whereabouts(scene: Scene) -> Iterator[Evidence]:
     archives = sum(isinstance(file, Archive) for file in files)
     folders = [folder for ring in Ring if ring != Ring.SYSTEM for folder in survey.rings.folders(ring)]
     totals = f"{count(len(files) - archives, 'binary', 'binaries')} and {count(archives, 'archive')}"
-    places = f"{listing(folders)}, and in " if folders else ""
-    yield Evidence("looked in", f"{totals}: in {places}the system's folders")
+    places = [listing(folders), "the system's folders" if survey.hints.outermost == Ring.SYSTEM else ""]
+    yield Evidence("looked in", f"{totals}: in {', and in '.join(filter(None, places))}")

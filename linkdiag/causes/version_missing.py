@@ -1,12 +1,12 @@
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from linkdiag.causes.cause import Cause, Clue
 from linkdiag.causes.phrases import link_name, named, names_of, needed_by, route, seen_in, short, subject_of
 from linkdiag.causes.scene import Scene
+from linkdiag.evidence.changes import Requirement
 from linkdiag.evidence.definitions import Definition
 from linkdiag.evidence.rings import Ring
 from linkdiag.model.findings import Evidence, Finding
@@ -14,6 +14,7 @@ from linkdiag.model.fixes import Fix, advice, repair
 from linkdiag.model.modes import ALL_FAIL
 from linkdiag.model.needs import SymbolNeed, VersionNeed
 from linkdiag.model.wording import listing
+from linkdiag.names.versions import in_version_order, version_key
 
 
 class Gap(NamedTuple):
@@ -74,14 +75,20 @@ class VersionMissing(Cause[Gap]):
         )
 
 
-def in_version_order(versions: Iterable[str]) -> list[str]:
-    return sorted(set(versions), key=lambda version: (*version_key(version), version))
-
-
-def version_key(version: str) -> tuple[str, list[int]]:
-    """("GLIBC_", [2, 36]) for GLIBC_2.36."""
-    numbered = re.fullmatch(r"(.*?)((?:\d{1,9}\.)*\d{1,9})", version[:200], re.ASCII)
-    return (numbered[1], [int(number) for number in numbered[2].split(".")]) if numbered else (version, [])
+def newly_required(requirement: Requirement, before: str) -> Finding:
+    """The verdicts are for a system that was just new enough before."""
+    user, provider = requirement.file, "libc.so.6" if requirement.version.startswith("GLIBC_") else "libstdc++.so.6"
+    message = f"{short(user)} now needs {requirement.version}; before, nothing needed more than {before}"
+    evidence = (Evidence("needed by", user, user), Evidence("fails on", f"systems that go only as far as {before}"))
+    return Finding(
+        VersionMissing.code,
+        message,
+        user,
+        ALL_FAIL,
+        named(requirement.symbols),
+        evidence,
+        _fixes(user, provider, [requirement.version]),
+    )
 
 
 def _newest_of_each_family(offered: Sequence[str], wanted: Sequence[str]) -> list[str]:

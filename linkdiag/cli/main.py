@@ -14,11 +14,13 @@ _INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     from linkdiag.render.output import complain, deliver, require_writable
+    from linkdiag.render.progress import progress_shown
 
     try:
         invocation = parse(sys.argv[1:] if arguments is None else arguments)
         require_writable(invocation.output)
-        report = invocation.run()
+        with progress_shown():
+            report = invocation.run()
         deliver(report, invocation.format, invocation.output, everything=invocation.everything)
     except Error as error:
         complain(str(error))

@@ -52,12 +52,32 @@ PROBES = (
     option("--compare", action="store_true", help="run the Swift cells apart, joined, as a script and compiled"),
 )
 
+REQUIRE = (
+    repeated("--require", "require", "SYMBOL", "a symbol that a REPL must reach"),
+    repeated("--require-module", "require_module", "MODULE", "a Swift module that a REPL must be able to use"),
+)
+EXTERNAL = repeated("--external", "external", "NAME", "a library that the user supplies, such as a GPU driver; a glob")
+GATE = (
+    option(
+        "--config", metavar="FILE", help="the settings (default: the nearest pyproject.toml or setup.cfg that has any)"
+    ),
+    repeated("--ignore", "ignore", "WHAT", "leave findings out, by code, path or symbol"),
+    option("--fail-on", choices=("error", "warning"), help="the least severity that gives status 1 (default: error)"),
+    option("--baseline", metavar="FILE", help="known findings: only new ones fail"),
+    option("--write-baseline", metavar="FILE", help="record today's findings as the baseline"),
+)
+
 LOADER = (HOST, PRELOAD, LIBRARY_PATH, SYSROOT)
 EVIDENCE = (LINK_DIRS, SEARCH)
 SWIFT = (INCLUDE_DIRS, LINK)
 
 OUTPUT = (
-    option("--format", choices=("text", "json", "html"), default="text", help="the form of the report (default: text)"),
+    option(
+        "--format",
+        choices=("text", "json", "html", "sarif", "junit", "github"),
+        default="text",
+        help="the form of the report (default: text)",
+    ),
     option("-o", "--output", metavar="FILE", default=None, help="write the report to FILE"),
     option("--all", action="store_true", default=False, help="do not cut long lists and names"),
 )

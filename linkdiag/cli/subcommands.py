@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from linkdiag.cli.options import (
     EVIDENCE,
+    EXTERNAL,
+    GATE,
     HIDDEN,
     HOST,
     INCLUDE_DIRS,
@@ -16,6 +18,7 @@ from linkdiag.cli.options import (
     PRELOAD,
     PROBES,
     PYTHON,
+    REQUIRE,
     SWIFT,
     TIMEOUT,
     TOOLCHAIN,
@@ -36,12 +39,20 @@ SUBCOMMANDS = {
     "check": Subcommand(
         "check.check",
         "Will these load and bind, in every mode?",
-        (option("paths", nargs="+", metavar="PATH", help="a library, program, archive, object or Swift module"),),
-        (*LOADER, *EVIDENCE, *SWIFT, HIDDEN),
+        (
+            option(
+                "paths",
+                nargs="+",
+                metavar="PATH",
+                help="a library, program, archive, object, Swift module, folder or package",
+            ),
+        ),
+        (*LOADER, *EVIDENCE, *SWIFT, HIDDEN, *REQUIRE, EXTERNAL, *GATE),
         (
             "check libx10.so",
             "check libx10.so --hidden",
             "check lib/x10_training_loop.swiftmodule -L lib",
+            "check toolchain.tar.gz --require-module TensorFlow --external 'libcuda.so*' --format sarif",
             "check plugin.so --host ./editor",
             "check libx10.so --sysroot /usr/aarch64-linux-gnu --format json",
         ),
@@ -89,6 +100,16 @@ SUBCOMMANDS = {
         (option("modules", nargs="+", metavar="MODULE", help="the modules to import, in this order"),),
         (PYTHON, *EVIDENCE, TIMEOUT),
         ("import torchvision", "import pandas torch --python /opt/conda/bin/python"),
+    ),
+    "diff": Subcommand(
+        "diff.diff",
+        "What worked with OLD and fails with NEW?",
+        (
+            option("old", metavar="OLD", help="a library, folder or package"),
+            option("new", metavar="NEW", help="the same, changed"),
+        ),
+        (*LOADER, *EVIDENCE, EXTERNAL, *GATE),
+        ("diff nightly.tar.gz colab.tar.gz", "diff debug/libx10.so release/libx10.so"),
     ),
     "doctor": Subcommand(
         "doctor.doctor",

@@ -17,6 +17,7 @@ from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary, Unusable, named_like_library
 from linkdiag.formats.linker_script import LinkerScript
 from linkdiag.formats.source import DamagedError
+from linkdiag.gate.gate import Gate
 from linkdiag.live.running import running_process
 from linkdiag.loader.context import Machine
 from linkdiag.loader.link_inputs import script_inputs
@@ -79,6 +80,14 @@ def environment_for(
         tuple(filter(None, _setting(preload, variables.get("LD_PRELOAD", ""), "[: ]"))),
         variables.get("GLIBC_TUNABLES", ""),
     )
+
+
+def gate_for(
+    config: Path | None, ignore: Paths, fail_on: str | None, baseline: Path | None, write_baseline: Path | None
+) -> Gate:
+    paths = {"config": config, "baseline": baseline, "write_baseline": write_baseline}
+    named = {key: None if path is None else os.fspath(path) for key, path in paths.items()}
+    return Gate(ignore=strings(ignore), fail_on=fail_on, **named)
 
 
 def seconds(timeout: float) -> float:

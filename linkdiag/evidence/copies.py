@@ -43,6 +43,8 @@ def copies(survey: Survey, name: str) -> list[Copy]:
 
 def _classify(survey: Survey, name: str, path: str, ring: Ring) -> Copy | None:
     file, runtime = survey.process.files.find(path), survey.process.runtime
+    if isinstance(file, ElfFile | Archive) and file in survey.hints.excluded:
+        return None
     exact = os.path.basename(path) == name
     if file is None:
         target = os.readlink(path) if os.path.islink(path) else None

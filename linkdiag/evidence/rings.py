@@ -34,6 +34,8 @@ class Hints(NamedTuple):
     search: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()  # everything that the command was given
     include_dirs: tuple[str, ...] = ()
+    excluded: frozenset[object] = frozenset()  # files that are no evidence
+    outermost: Ring = Ring.SYSTEM
 
 
 class Rings:
@@ -53,7 +55,7 @@ class Rings:
         if ring not in self._folders:
             taken = {self._files.real(f) for nearer in Ring if nearer < ring for f in self.folders(nearer)}
             self._folders[ring] = []
-            for folder in self._gather(ring):
+            for folder in self._gather(ring) if ring <= self._hints.outermost else ():
                 real = self._files.real(folder)
                 # However a file came to name a system folder, a match among its thousands of files means little.
                 if real not in taken and os.path.isdir(real) and (ring == Ring.SYSTEM or not self.is_system(folder)):

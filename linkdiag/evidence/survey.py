@@ -48,6 +48,7 @@ class Survey:
         """The ring's files for this CPU, each once, and none that is in a nearer ring."""
         if ring not in self._sightings:
             taken = {seen.file for nearer in Ring if nearer < ring for seen in self.sightings(nearer)}
+            taken |= {file for file in self.hints.excluded if isinstance(file, ElfFile | Archive)}
             self._sightings[ring] = []
             for path, file in self._binaries(ring):
                 if file not in taken and (isinstance(file, Archive) or file.target == self.process.runtime.target):
@@ -164,10 +165,14 @@ class Survey:
         ]
 
 
+def is_sanitizer(path: str) -> bool:
+    return _SANITIZER.match(os.path.basename(path)) is not None
+
+
 def _is_incidental(definition: Definition) -> bool:
     """Whether a file merely carries a symbol whose home is elsewhere."""
     symbol, name = definition.symbol, os.path.basename(definition.path)
-    if _SANITIZER.match(name):  # it wraps half of the C library
+    if is_sanitizer(name):  # it wraps half of the C library
         return "san" not in symbol.name
     if symbol.binding not in ("weak", "unique") and definition.reach != "local":
         return False

@@ -88,14 +88,14 @@ class Archive:
             yield member
             offset = member.end
 
-    def validate(self) -> None:
+    def validate(self, *, members_too: bool = True) -> None:
         offsets = set()
         for member in self.members():
             if member.content is None:
                 raise DamagedError(f"a thin archive whose member {member.name} is missing")
             offsets.add(member.offset)
             try:
-                file = self.object_of(member)
+                file = self.object_of(member) if members_too else None
                 _ = file and file.symbol_table
             except DamagedError as error:
                 raise DamagedError(f"damaged: its member {member.name} is {error}") from None

@@ -70,7 +70,21 @@ def bind(library: Loaded, scope: Sequence[Loaded], runtime: Runtime) -> dict[Sym
 
 
 def unmet(library: Loaded, scope: Sequence[Loaded], runtime: Runtime) -> list[Need]:
+    # In a tree, hundreds of files share their dependencies. What sufficed once suffices in any scope that has it.
+    sufficient = runtime.sufficient.get(library.file)
+    if sufficient is not None and sufficient <= {other.file for other in scope}:
+        return []
     bound = bind(library, scope, runtime)
+    needs = _unmet(library, scope, runtime, bound)
+    if not needs:
+        providers = (*(other for symbol, other in bound.items() if symbol.binding != "weak"), *library.providers())
+        runtime.sufficient[library.file] = {other.file for other in providers if other}
+    return needs
+
+
+def _unmet(
+    library: Loaded, scope: Sequence[Loaded], runtime: Runtime, bound: dict[Symbol, Loaded | None]
+) -> list[Need]:
     versions = _missing_versions(library, scope, bound, runtime) if runtime.libc == "glibc" else []
     explained = {(need.library, need.version) for need in versions}
     missing = [reference for reference, provider in bound.items() if provider is None and reference.binding != "weak"]

@@ -50,6 +50,7 @@ class Machine:
         self._runtimes: dict[ElfFile, Runtime] = {}
         self._default: Runtime | None = None
         self._process: Process | None = None
+        self._python: str | None = None
 
     def _shared(self, runtime: Runtime) -> Runtime:
         return self._runtimes.setdefault(runtime.loader, runtime)
@@ -105,6 +106,15 @@ class Machine:
         machine._process = process
         return machine
 
+    def for_package(self, environment: Environment, libc: str | None, python: str | None) -> Machine:
+        """A package's host follows its platform, where this machine has that C library."""
+        machine = Machine(self.files, environment, self.host)
+        fitting = (
+            each for each in installed_runtimes(self.files) if (each.libc, each.target) == (libc, self.runtime.target)
+        )
+        machine._default, machine._python = next(fitting, self.default_runtime), python
+        return machine
+
     def as_seen(self, host: str, mapped: Sequence[str]) -> Machine:
         """The same files, with a real process as the host."""
         program = self.files.find(host)
@@ -126,7 +136,8 @@ class Machine:
         except DamagedError:
             return False
 
-    def judge(self, path: str, file: Binary) -> Outcome:
+    def judge(self, path: str, file: Binary, found_elsewhere: Sequence[str] = ()) -> Outcome:
+        """`found_elsewhere` are libraries that whatever loads the file would have found for it."""
         if not is_for_the_loader(path, file):
             return Outcome(self.start(), Load(), link_needs(path, file))
         try:
@@ -136,31 +147,34 @@ class Machine:
         if is_program and isinstance(file, ElfFile):
             return self._run(path, file)
         if self.host:  # one that was seen running has started, whatever the model thinks
-            return self._open(self.start(), path, host_counts=self.mapped is None)
+            return self._open(self.start(), path, found_elsewhere, host_counts=self.mapped is None)
         bare = Process(self.runtime_for(path, file), self.environment)
         if not isinstance(file, ElfFile) or file.target != bare.runtime.target:
-            return self._open(bare, path)
+            return self._open(bare, path, ())
         if not is_extension_name(path):
-            outcome = self._open(bare, path)
+            outcome = self._open(bare, path, found_elsewhere)
             if not _python_needs(outcome):
                 return outcome
-        outcome = self.in_python(path, file)
+        outcome = self._in_python(path, file, found_elsewhere)
         return outcome if outcome.load.failed else outcome._replace(needs=[*outcome.needs, *misnamed_init(path, file)])
 
-    def in_python(self, path: str, file: ElfFile) -> Outcome:
-        interpreter = interpreter_for(self.files, path, file)
+    def _in_python(self, path: str, file: ElfFile, found_elsewhere: Sequence[str]) -> Outcome:
+        interpreter = interpreter_for(self.files, path, file, self._python)
         process = self.start(interpreter) if interpreter else None
-        if process and not process.startup.failed:
-            return self._open(process, path)
+        if process and not process.startup.failed and process.runtime.libc == self.default_runtime.libc:
+            return self._open(process, path, found_elsewhere)
         process = Process(self.runtime_for(path, file), self.environment)
         process.dlopen("libm.so.6", into_global_scope=True)  # every CPython brings it
-        outcome = self._open(process, path)
+        outcome = self._open(process, path, found_elsewhere)
         assumed = _python_needs(outcome)
         return outcome._replace(needs=[need for need in outcome.needs if need not in assumed], assumed=tuple(assumed))
 
-    def _open(self, process: Process, path: str, *, host_counts: bool = False) -> Outcome:
+    def _open(
+        self, process: Process, path: str, found_elsewhere: Sequence[str], *, host_counts: bool = False
+    ) -> Outcome:
         startup = process.startup
-        load = process.dlopen(path)
+        with process.observing(found_elsewhere):
+            load = process.dlopen(path)
         if self.mapped and load.root and not load.new:  # it was opened lazily, and may still lack a function
             load.new = [library for library in load.group if not library.at_startup]
         if host_counts or load.root in startup.new:

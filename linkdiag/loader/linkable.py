@@ -23,10 +23,10 @@ def is_for_the_loader(path: str, file: Binary) -> bool:
     return not passive or re.search(r"\.so(\.\d[^/]*)?$", path) is not None
 
 
-def link_needs(path: str, file: Binary) -> list[Need]:
+def link_needs(path: str, file: Binary, *, thorough: bool = True) -> list[Need]:
     try:
         if isinstance(file, Archive):
-            file.validate()
+            file.validate(members_too=thorough)
         elif isinstance(file, ElfFile) and file.kind == "object" and file.symbol_table:
             file.symbol_table.at(file.symbol_table.global_positions())
     except DamagedError as error:

@@ -28,6 +28,8 @@ class Environment(NamedTuple):
     library_path: tuple[str, ...] = ()
     preload: tuple[str, ...] = ()
     tunables: str = ""
+    package_root: str = ""  # an unpacked package, in which an absolute run path may lead to where it will be installed
+    installs_at_root: bool = False  # its library folders will be the system's
 
     def variables(self) -> dict[str, str]:
         values = (":".join(self.library_path), ":".join(self.preload), self.tunables)
@@ -46,7 +48,9 @@ class Process:
         self.runtime = runtime
         self.files = runtime.files
         self.environment = environment
-        self.search = Search(runtime, environment.library_path)
+        self.search = Search(
+            runtime, environment.library_path, environment.package_root, installs_at_root=environment.installs_at_root
+        )
         self.loaded: list[Loaded] = []
         self.global_scope: list[Loaded] = []
         self.program: Loaded | None = None

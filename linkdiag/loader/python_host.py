@@ -45,17 +45,19 @@ def python_version_for(path: str) -> str | None:
     return place[2] if place else None
 
 
-def interpreter_for(files: FileSystem, path: str, file: ElfFile) -> tuple[str, ElfFile] | None:
+def interpreter_for(
+    files: FileSystem, path: str, file: ElfFile, version: str | None = None
+) -> tuple[str, ElfFile] | None:
     """The interpreter of the file's own environment, else the running one, else one of the right version."""
-    for candidate in _candidates(files, path):
+    for candidate in _candidates(files, path, python_version_for(path) or version):
         program = files.find(candidate)
         if isinstance(program, ElfFile) and program.target == file.target and runtime_of(files, program):
             return candidate, program
     return None
 
 
-def _candidates(files: FileSystem, path: str) -> Iterator[str]:
-    version, place = python_version_for(path), _ENVIRONMENT.match(path)
+def _candidates(files: FileSystem, path: str, version: str | None) -> Iterator[str]:
+    place = _ENVIRONMENT.match(path)
     if place and place[2] == version:
         yield f"{place[1]}/bin/python{version}"
     if not files.sysroot and version in (None, RUNNING_VERSION):

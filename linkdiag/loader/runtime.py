@@ -26,6 +26,7 @@ class Runtime:
         self.loader_path = loader_path
         self.loader = loader
         self.target = loader.target
+        self.sufficient: dict[ElfFile, set[ElfFile]] = {}  # for a file that has bound, those that it bound to
         self.libc: Libc = "musl" if "musl" in os.path.basename(loader_path) else "glibc"
 
     def __str__(self) -> str:

@@ -18,10 +18,15 @@ _MUSL_ORIGIN = re.compile(r"\$ORIGIN|\$\{ORIGIN\}")
 
 
 class Search:
-    def __init__(self, runtime: Runtime, library_path: Sequence[str]) -> None:
+    def __init__(
+        self, runtime: Runtime, library_path: Sequence[str], package_root: str = "", *, installs_at_root: bool = False
+    ) -> None:
         self._runtime = runtime
         self._files = runtime.files
         self._library_path = library_path
+        self._package_root = package_root
+        folders = (package_root + folder.removeprefix(self._files.sysroot) for folder in runtime.default_folders)
+        self._installed = [Place(folder, "default") for folder in folders] if installs_at_root else []
         self._variants: dict[str, list[str]] = {}
         self.program: Loaded | None = None
 
@@ -36,6 +41,8 @@ class Search:
             return self._runtime.lib_token if name == "LIB" else cpu.platform_name(self._runtime.target.cpu)
 
         path = _TOKEN.sub(value, text)
+        if self._package_root and text.startswith("/") and self._files.exists(self._package_root + path):
+            return self._files.tidy(self._package_root + path)
         # An origin is a path on this machine already, whether or not it lies in the sysroot.
         return self._files.tidy(path if _MUSL_ORIGIN.match(text) else self._files.locate(path))
 
@@ -69,11 +76,11 @@ class Search:
         inherited = [*chain, self.program] if self.program and self.program not in chain else chain
         defaults = [Place(folder, "default") for folder in self._runtime.default_folders]
         if self._runtime.libc == "musl":
-            return [self.library_path(), *map(self.run_path, inherited), defaults]
+            return [self.library_path(), *map(self.run_path, inherited), self._installed, defaults]
 
         own = inherited[0].file.dynamic if inherited else None
         cache = [Place(self._files.locate("/etc/ld.so.cache"), "cache")]
-        system = [cache] if own and own.skips_default_folders else [cache, defaults]
+        system = [cache] if own and own.skips_default_folders else [self._installed, cache, defaults]
         if own and own.runpath is not None:  # RUNPATH turns every RPATH off, and serves no file but its own
             return [self.library_path(), self.run_path(inherited[0]), *system]
         return [

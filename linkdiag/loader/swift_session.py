@@ -14,13 +14,9 @@ from linkdiag.loader.process import Process
 from linkdiag.loader.swift_autolink import REPL_IMPORTS, SYSTEM_LINK_NAMES, library_candidates
 from linkdiag.loader.swift_files import FoundModule
 from linkdiag.loader.swift_modules import ModuleIndex
+from linkdiag.loader.swift_names import RUNTIME_LIBRARY, RUNTIME_SYMBOL
 from linkdiag.loader.swift_toolchain import Toolchain
 from linkdiag.model.needs import LibraryNeed, Need, Place, SymbolNeed
-
-_RUNTIME_LIBRARY = re.compile(r"lib(swift[A-Z_]|_?Foundation|dispatch\.|BlocksRuntime\.)")
-_RUNTIME_SYMBOL = re.compile(
-    r"_?(swift_|swift[A-Z]|dispatch_|Block_)|\$[sS]([^\d]|\d+_?(Foundation|Dispatch|Concurrency))"
-)
 
 
 class Setup(NamedTuple):
@@ -88,7 +84,7 @@ class Session:
             searched = tuple(Place(os.path.dirname(each), "autolink") for each in candidates if "/" in each)
             load.failures = [LibraryNeed(name, module.path if module else None, searched, autolink=module is not None)]
         if self.setup.toolchain is None and load.root:
-            load.failures = [need for need in load.failures if not self._assume(_RUNTIME_LIBRARY, need.name)]
+            load.failures = [need for need in load.failures if not self._assume(RUNTIME_LIBRARY, need.name)]
         attempt = self.attempts[link_name] = Attempt(
             link_name, module, load.root.path if load.root else None, process, load
         )
@@ -107,7 +103,7 @@ class Session:
         if (
             attempt.module
             and self.setup.toolchain is None
-            and self._assume(_RUNTIME_LIBRARY, f"lib{attempt.link_name}.")
+            and self._assume(RUNTIME_LIBRARY, f"lib{attempt.link_name}.")
         ):
             return []
         needs = attempt.process.unmet(attempt.load)
@@ -125,4 +121,4 @@ class Session:
 def _from_runtime(need: SymbolNeed, attempt: Attempt) -> bool:
     library = attempt.process.at(need.file)
     lacks_runtime = library and any(isinstance(found, LibraryNeed) for found in (library.dependencies or {}).values())
-    return bool(lacks_runtime and _RUNTIME_SYMBOL.match(need.name))
+    return bool(lacks_runtime and RUNTIME_SYMBOL.match(need.name))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 
@@ -17,6 +18,7 @@ class SearchFirst(NamedTuple):
 
     library: str
     reusable: bool  # its SONAME is the name that is wanted, so loading it by path also meets the need
+    beside: tuple[str, ...] = ()  # the names of others that are wanted from that folder
 
 
 class AddLink(NamedTuple):
@@ -34,6 +36,13 @@ class MakeShared(NamedTuple):
     driver: str
     arguments: tuple[str, ...]
     into: str | None = None  # a folder where it is found by its name, so that nothing need load it first
+
+
+def shim(folder: str, names: Sequence[str], *then: str) -> MakeShared:
+    """A running process cannot change its search path, but it can load a library that has the run path it lacks."""
+    needed = (*(f"-l:{name}" for name in names), *then)
+    flags = ("-shared", "-Wl,--no-as-needed", f"-L{folder}", *needed, "-Xlinker", "-rpath", "-Xlinker", folder)
+    return MakeShared("liblinkdiag_shim.so", "cc", flags)
 
 
 class RaiseStaticTls(NamedTuple):

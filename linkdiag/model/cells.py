@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from linkdiag.model.actions import Action, AddLink, ImportFirst, MakeShared, Preload, SearchFirst
+from linkdiag.model.actions import Action, AddLink, ImportFirst, MakeShared, Preload, SearchFirst, shim
 from linkdiag.model.shell import link_command
 
 _SWIFT_BUILD = """import Glibc
@@ -26,8 +26,7 @@ def python_cell(action: Action) -> str | None:
     if isinstance(action, SearchFirst) and not action.reusable:
         # Without a SONAME, it answers to its name only if it was found under that name: by a library made to need it.
         folder, name = os.path.split(action.library)
-        flags = ("-shared", "-Wl,--no-as-needed", f"-L{folder}", f"-l:{name}", "-Xlinker", "-rpath", "-Xlinker", folder)
-        action = MakeShared("liblinkdiag_shim.so", "cc", flags)
+        action = shim(folder, (name, *action.beside))
     if isinstance(action, Preload) and not action.at_startup:
         return f"import ctypes\nctypes.CDLL({action.library!r}, mode=ctypes.RTLD_GLOBAL)"
     if isinstance(action, AddLink) or (isinstance(action, SearchFirst) and action.reusable):

@@ -20,7 +20,7 @@ FoundBy = Literal[
     "autolink",
     "observed",
 ]
-Obstacle = Literal["platform", "damaged", "unreadable", "no-dlopen", "exec-stack", "static-tls", "sanitizer"]
+Obstacle = Literal["platform", "damaged", "unreadable", "no-dlopen", "exec-stack", "static-tls", "sanitizer", "outside"]
 
 FOUND_BY_WORDS: dict[FoundBy, str] = {
     "given": "the path given",
@@ -61,6 +61,7 @@ class LibraryNeed(NamedTuple):
     refusals: tuple[Refusal, ...] = ()
     ignorable: bool = False  # the loader prints a warning and goes on without it
     autolink: bool = False  # `file` is a Swift module, and this is the library that its link name stands for
+    was_there: bool = False  # an older build had it
 
 
 class VersionNeed(NamedTuple):

@@ -6,10 +6,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from linkdiag.model.findings import Finding
-from linkdiag.model.sections import Check, Expression, FileSummary, Imported, Opened, Rule, SymbolReport, TreeEntry, Way
+from linkdiag.model.sections import (
+    Check,
+    Expression,
+    FileSummary,
+    GateSummary,
+    Imported,
+    Opened,
+    Rule,
+    SymbolReport,
+    TreeEntry,
+    TreeSummary,
+    Way,
+)
 
 SCHEMA_VERSION = 1
-_SECTIONS = ("files", "libraries", "symbols", "loads", "imports", "expressions", "ways", "checks", "rules")
+_SECTIONS = ("trees", "files", "libraries", "symbols", "loads", "imports", "expressions", "ways", "checks", "rules")
 
 
 @dataclass(frozen=True, repr=False)
@@ -18,6 +30,7 @@ class Report:
 
     command: str
     findings: tuple[Finding, ...] = ()
+    trees: tuple[TreeSummary, ...] | None = None
     files: tuple[FileSummary, ...] | None = None
     libraries: tuple[TreeEntry, ...] | None = None
     symbols: tuple[SymbolReport, ...] | None = None
@@ -28,10 +41,13 @@ class Report:
     checks: tuple[Check, ...] | None = None
     rules: tuple[Rule, ...] | None = None
     text: str | None = None  # something to paste, shown as it is
+    gate: GateSummary | None = None
+    fail_on: str = "error"
 
     @property
     def ok(self) -> bool:
-        return all(finding.severity != "error" for finding in self.findings)
+        failing = ("error", "warning") if self.fail_on == "warning" else ("error",)
+        return all(finding.severity not in failing for finding in self.findings)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report, as report.schema.json describes it."""
@@ -43,6 +59,7 @@ class Report:
             "findings": [finding.to_dict() for finding in self.findings],
             **{name: [row.to_dict() for row in rows] for name, rows in sections.items() if rows is not None},
             **({} if self.text is None else {"text": self.text}),
+            **({} if self.gate is None else {"gate": self.gate.to_dict()}),
         }
 
     def __str__(self) -> str:

@@ -142,6 +142,29 @@ class Check(NamedTuple):
         return self._asdict()
 
 
+class TreeSummary(NamedTuple):
+    """A folder or a package, and how many files of each kind were checked in it."""
+
+    path: str
+    checked: tuple[tuple[str, int], ...]
+    skipped: int  # debug files, and files for other targets
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self._asdict(), "checked": dict(self.checked)}
+
+
+class GateSummary(NamedTuple):
+    """What the ignores and the baseline did."""
+
+    ignored: int = 0
+    baselined: int = 0
+    stale: tuple[str, ...] = ()  # entries of the baseline that no finding matches any more
+    written: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self._asdict(), "stale": list(self.stale)}
+
+
 class Rule(NamedTuple):
     code: str
     summary: str

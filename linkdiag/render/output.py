@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import sys
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from linkdiag.model.errors import InputError
@@ -19,6 +20,9 @@ def rendered(report: Report, form: str, style: Style) -> str:
         import json
 
         return json.dumps(report.to_dict(), indent=2)
+    if form in ("sarif", "junit", "github"):
+        text: str = getattr(import_module(f"linkdiag.render.{form}"), f"as_{form}")(report)
+        return text
     if form == "html":
         from linkdiag.render.html import as_page
 

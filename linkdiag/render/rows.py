@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from linkdiag.model.findings import Evidence, SymbolName
+from linkdiag.model.report import Report
 from linkdiag.model.sections import FileSummary, Sighted
 from linkdiag.model.wording import clipped, count, listing
 
@@ -53,6 +54,23 @@ def definition_line(definition: Sighted) -> str:
     if definition.version:
         traits.append(f"version {definition.version}" + ("" if definition.default_version else " (not the default)"))
     return f"{place}: {', '.join(traits)}"
+
+
+def closing_lines(report: Report) -> Iterator[str]:
+    """What was covered, and what the gate set aside."""
+    for tree in report.trees or ():
+        kinds = (count(number, kind, "libraries" if kind == "library" else None) for kind, number in tree.checked)
+        skipped = f"; skipped {count(tree.skipped, 'file')} for debuggers or other targets" if tree.skipped else ""
+        yield f"{tree.path}: checked {listing(kinds, 5) or 'nothing'}{skipped}"
+    if report.trees or report.command == "diff":
+        severities = [finding.severity for finding in report.findings]
+        yield ", ".join(count(severities.count(each), each) for each in ("error", "warning"))
+    if gate := report.gate:
+        yield from (f"stale baseline entry: {entry}" for entry in gate.stale)
+        if gate.ignored or gate.baselined:
+            yield f"not shown: {gate.ignored:,} ignored, {gate.baselined:,} in the baseline"
+        if gate.written:
+            yield f"wrote the baseline {gate.written}"
 
 
 def file_line(summary: FileSummary) -> str:

@@ -14,7 +14,7 @@ from linkdiag.model.needs import FOUND_BY_WORDS
 from linkdiag.model.report import Report
 from linkdiag.model.sections import Check, Expression, FileSummary, Imported, Opened, Rule, SymbolReport, TreeEntry, Way
 from linkdiag.model.wording import count
-from linkdiag.render.rows import WAY_WORDS, cut, definition_line, evidence_rows, file_line, symbol_lines
+from linkdiag.render.rows import WAY_WORDS, closing_lines, cut, definition_line, evidence_rows, file_line, symbol_lines
 from linkdiag.render.style import Style, printable, relative
 
 _MARKS = {"ok": "✓", "fails": "✗", "unknown": "?"}
@@ -31,10 +31,11 @@ def as_text(report: Report, style: Style | None = None) -> str:
         [*map(page.imported, report.imports or ())],
         page.expressions(report.expressions or ()),
         page.ways(report.ways or ()),
-        [report.text] if report.text else [],
+        map(printable, (report.text or "").splitlines()),
         *map(page.finding, report.findings),
         *page.symbols(report.symbols or ()),
         page.files(report.files or ()),
+        [printable(relative(line)) for line in closing_lines(report)],
         page.rules(report.rules or ()),
     ]
     return "\n\n".join(filter(None, ("\n".join(lines) for lines in blocks)))

@@ -19,7 +19,8 @@ Libc = Literal["glibc", "musl", "bionic"]
 
 _SMALLEST_PAGE = 4096
 _PF_X = 1
-_SHN_COMMON, _SHN_RESERVED = 0xFFF2, 0xFF00
+_SHN_COMMON = 0xFFF2
+_STATE_SECTIONS = (".data", ".bss", ".tdata", ".tbss", ".sdata", ".sbss", ".lbss", ".ldata")
 # CPUs on which a file that says nothing about its stack is taken to need an executable one.
 _STACK_EXECUTABLE_BY_DEFAULT = ("x86_64", "386", "arm", "ppc", "s390", "mips")
 
@@ -125,6 +126,9 @@ class ElfFile:
         for name in ("symbol_table", "dynamic"):
             self.__dict__.pop(name, None)
 
+    def forget_symbol_table(self) -> None:
+        self.__dict__.pop("symbol_table", None)
+
     @cached_property
     def interpreter(self) -> str | None:
         segment = self._layout.segment("PT_INTERP")
@@ -177,10 +181,17 @@ class ElfFile:
         if symbol.kind not in ("data", "tls") or self.symbol_table is None:
             return False
         section = self.symbol_table.section_of(symbol.position)
-        if section >= _SHN_RESERVED:
-            return section == _SHN_COMMON
-        writable = self._layout.section(section).sh_flags & SHF_WRITE
-        return bool(writable) and not self._layout.section_name(section).startswith(".data.rel.ro")
+        return section == _SHN_COMMON or section in self.writable_sections
+
+    @cached_property
+    def writable_sections(self) -> frozenset[int]:
+        layout = self._layout
+        flagged = layout.sections_flagged(SHF_WRITE)
+        return frozenset(
+            at
+            for at in flagged
+            if layout.section_name(at).startswith(_STATE_SECTIONS) and ".rel.ro" not in layout.section_name(at)
+        )
 
     def section(self, name: str) -> bytes | None:
         return self._layout.named_content(name)

@@ -125,6 +125,10 @@ class Layout:
         names = self.section(self.section(0).sh_link if index == _SHN_XINDEX else index)
         return StringTable(self.content(names)).at(self._section_column(0))
 
+    def sections_flagged(self, flag: int) -> list[int]:
+        flags = self.integers(self._section_table, self.word)[8 // self.word :: self._section_size // self.word]
+        return [index for index, value in enumerate(flags) if value & flag]
+
     def section_name(self, index: int) -> str:
         return self._section_names[index] if index < len(self._section_names) else ""
 

@@ -18,6 +18,7 @@ _SHN_ABS = 0xFFF1
 _LOCAL_FILE = b"\x04"
 _HIDDEN_VERSION = 0x8000
 _IS_LOCAL = bytes(info in (1, 2, 6, 10) for info in range(256))
+_IS_VARIABLE = bytes(info in (0x01, 0x06, 0x11, 0x16) for info in range(256))
 _IS_GLOBAL = bytes(info >> 4 in _BINDINGS for info in range(256))
 # Searching the strings for a name costs about a thirtieth of indexing them all.
 _FEW_NAMES = 24
@@ -165,6 +166,16 @@ class SymbolTable:
             if name.partition(".")[0] in _BOILERPLATE or (sections[at] == _SHN_ABS and name in versions)
         }
         return [at for at in positions if at not in noise]
+
+    def variables(self, sections: Collection[int]) -> list[tuple[str, int]]:
+        """The name and size of each variable in those sections, unless it is weak or the C runtime's."""
+        positions = [
+            at
+            for at in compress(range(len(self)), self._infos.translate(_IS_VARIABLE))
+            if self._sections[at] in sections
+        ]
+        named = zip(self._names_at(positions), positions, strict=True)
+        return [(name, self._sizes[at]) for name, at in named if name.partition(".")[0] not in _BOILERPLATE]
 
     def global_positions(self) -> list[int]:
         return self._own(_IS_GLOBAL)

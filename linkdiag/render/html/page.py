@@ -25,6 +25,7 @@ def as_html(report: Report, *, everything: bool = False) -> str:
         pasteable(report.text) if report.text else "",
         sections.symbols(report.symbols or (), everything),
         sections.files(report.files or (), everything),
+        sections.closing(report),
         sections.rules(report.rules or ()),
     ]
     body = "".join(f'<div style="margin:8px 0">{block}</div>\n' for block in blocks if block)

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from linkdiag.model.modes import Modes, verdict
+from linkdiag.model.report import Report
 from linkdiag.model.sections import Check, Expression, FileSummary, Imported, Opened, Rule, SymbolReport, Way
 from linkdiag.model.wording import count
 from linkdiag.render.html.markup import card, code, faint, fold, labelled, long_list, mark, plain, prose, stacked
-from linkdiag.render.rows import WAY_WORDS, cut, definition_line, file_line, symbol_lines
+from linkdiag.render.rows import WAY_WORDS, closing_lines, cut, definition_line, file_line, symbol_lines
 from linkdiag.render.style import relative
 
 _MOST_SHOWN, _MOST_SYMBOLS, _MOST_HIDDEN = 5, 25, 200
@@ -41,6 +42,10 @@ def _symbol(symbol: SymbolReport, everything: bool) -> str:
 
 def files(summaries: Sequence[FileSummary], everything: bool) -> str:
     return stacked(line for summary in summaries for line in _file(summary, everything))
+
+
+def closing(report: Report) -> str:
+    return stacked(map(prose, closing_lines(report)))
 
 
 def _file(summary: FileSummary, everything: bool) -> Iterator[str]:

@@ -1,0 +1,92 @@
+"""What a folder holds that can be checked."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+
+from linkdiag.filesystem.binaries import MODULE_SUFFIXES, candidates_below
+from linkdiag.filesystem.view import FileSystem, is_within
+from linkdiag.formats.archive import Archive
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.identify import Binary, Unusable, named_like_library
+from linkdiag.formats.source import DamagedError
+from linkdiag.loader.linkable import is_for_the_loader
+from linkdiag.loader.python_host import is_extension_name
+from linkdiag.loader.runtime import Runtime
+
+# A toolchain keeps these modules for static and bare-metal builds, which no REPL makes.
+_NOT_FOR_A_REPL = ("/swift_static/", "/swift/embedded/")
+
+
+class Contents:
+    def __init__(self, files: FileSystem, root: str, runtime: Runtime) -> None:
+        self.loadable: dict[str, Binary] = {}  # libraries and programs, and damaged files that are named so
+        self.archives: dict[str, Archive] = {}
+        self.modules: list[str] = []
+        self.skipped: list[str] = []
+        self.broken_links: list[str] = []
+        self._runtime = runtime
+        seen: set[int] = set()
+        # A file is checked under its own name, not under a link's.
+        for path in sorted(candidates_below(files, root), key=os.path.islink):
+            if path.endswith(MODULE_SUFFIXES):
+                self._add_module(files, path)
+            elif (file := files.find(path)) is None:
+                self.broken_links += [path] if named_like_library(path) else []
+            elif id(file) not in seen and is_within(files.real(path), files.real(root)):
+                seen.add(id(file))
+                self._add(path, file)
+
+    def _add_module(self, files: FileSystem, path: str) -> None:
+        stem = path.rpartition(".")[0].removesuffix(".private").removesuffix(".package")
+        twin = path.endswith(".swiftinterface") and (
+            files.exists(f"{stem}.swiftmodule") or path != f"{stem}.swiftinterface"
+        )
+        if not twin and not path.endswith(".modulemap") and not any(part in path for part in _NOT_FOR_A_REPL):
+            self.modules.append(path)
+
+    def _add(self, path: str, file: Binary) -> None:
+        if isinstance(file, Archive) and not is_for_the_loader(path, file):
+            self.archives[path] = file
+        elif isinstance(file, Unusable):
+            if file.is_foreign:
+                self.skipped.append(path)
+            elif (
+                file.kind != "special"
+                and (file.kind == "damaged" or named_like_library(path))
+                and not path.endswith(".o")
+            ):
+                self.loadable[path] = file
+        elif isinstance(file, Archive):
+            self.loadable[path] = file
+        elif isinstance(file, ElfFile):
+            self._add_elf(path, file)
+
+    def _add_elf(self, path: str, file: ElfFile) -> None:
+        try:
+            kind = file.kind
+            native = file.target == self._runtime.target and not file.operating_system
+            native = native and (kind not in ("library", "program") or file.libc in (None, self._runtime.libc))
+        except DamagedError:
+            self.loadable[path] = file
+            return
+        # A cross toolchain carries files for its targets. A Python module has no such excuse.
+        if kind in ("library", "program") and (native or is_extension_name(path)):
+            self.loadable[path] = file
+        elif kind != "object":
+            self.skipped.append(path)
+
+    def counts(self) -> tuple[tuple[str, int], ...]:
+        kinds = Counter("program" if is_program(file) else "library" for file in self.loadable.values())
+        numbers = {**kinds, "archive": len(self.archives), "Swift module": len(self.modules)}
+        return tuple(
+            (kind, numbers[kind]) for kind in ("library", "program", "archive", "Swift module") if numbers.get(kind)
+        )
+
+
+def is_program(file: Binary) -> bool:
+    try:
+        return isinstance(file, ElfFile) and file.kind == "program"
+    except DamagedError:
+        return False

@@ -1,0 +1,111 @@
+"""Variables that were meant to exist once, and that several libraries each hold."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from linkdiag.evidence.absorbed import absorbed
+from linkdiag.evidence.definitions import Sighting
+from linkdiag.evidence.rings import Ring
+from linkdiag.evidence.survey import library_stem
+from linkdiag.filesystem.view import FileSystem
+from linkdiag.formats.archive import Archive
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.source import DamagedError
+from linkdiag.loader.python_host import is_extension_name
+from linkdiag.names.demangle import demangle
+from linkdiag.names.query import Spelling
+
+# The compiler's runtime is meant to be linked into everything.
+_COMPILER_ARCHIVES = ("libgcc", "libclang_rt", "libc_nonshared", "libpthread_nonshared", "libc.a", "libstdc++")
+
+
+class SharedState(NamedTuple):
+    libraries: tuple[str, ...]
+    names: tuple[str, ...]
+    archive: str | None
+
+
+def shared_state(
+    files: FileSystem, libraries: Mapping[str, ElfFile], archives: Mapping[str, Archive]
+) -> list[SharedState]:
+    holders: dict[tuple[str, int], list[str]] = {}
+    for path, file in libraries.items():
+        for key in _state_of(path, file):
+            holders.setdefault(key, []).append(path)
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for (name, _), held_by in holders.items():
+        # Variants of one library, such as those for several CPUs, are never loaded together.
+        if len({library_stem(os.path.basename(path)) for path in held_by}) > 1:
+            groups.setdefault(tuple(held_by), []).append(name)
+
+    found = []
+    for paths, names in groups.items():
+        archive, held = _origin(files, [libraries[path] for path in paths], names, archives)
+        if archive is None:
+            held = _rivals([libraries[path] for path in paths], names) if not any(map(is_extension_name, paths)) else []
+        if held and not os.path.basename(archive or "").startswith(_COMPILER_ARCHIVES):
+            found.append(SharedState(paths, tuple(sorted(held)), archive))
+    return found
+
+
+def _state_of(path: str, file: ElfFile) -> set[tuple[str, int]]:
+    """The name and size of each variable. Weak ones are C++'s inline variables, which are meant to be everywhere."""
+    try:
+        table = file.symbol_table or (file.dynamic.symbols if file.has_sections else None)
+        found = table.variables(file.writable_sections) if table else []
+        file.forget_symbol_table()
+    except DamagedError:
+        return set()
+    return {(name, size) for name, size in found if not name.startswith(("_ZGV", "_ZT", "$s", "__", "DW.ref", "."))}
+
+
+def _origin(
+    files: FileSystem, libraries: Sequence[ElfFile], names: Sequence[str], archives: Mapping[str, Archive]
+) -> tuple[str | None, list[str]]:
+    """The archive of which every one of the libraries took a member that holds some of these variables."""
+    for path, archive in archives.items():
+        try:
+            offered = set(archive.names)
+            members = None
+            for library in libraries if not offered.isdisjoint(names) or len(archives) <= 20 else ():
+                taken = {
+                    each.original.member for each in absorbed(files, library, Sighting(path, archive, Ring.NEIGHBOURS))
+                }
+                members = taken if members is None else members & taken
+            contents = (archive.object_of(member) for member in members or () if member)
+            tables = [content.symbol_table for content in contents if content and content.symbol_table]
+            held = {
+                name
+                for table in tables
+                for name, symbols in table.definitions(names).items()
+                if symbols[0].binding in ("global", "local")
+            }
+        except DamagedError:
+            continue
+        if held:
+            return path, sorted(held)
+    return None, []
+
+
+def _rivals(libraries: Sequence[ElfFile], names: Sequence[str]) -> list[str]:
+    """Without the archive to prove it, only variables that each library defines for the whole world count."""
+    # The variables of inline functions and templates are in every user of the header, however they are marked.
+    names = [name for name in demangle(names) if not name.startswith("_ZZ") and not Spelling(name).parts.template]
+    for library in libraries if names else ():
+        kept = library.symbol_table
+        exported = library.dynamic.symbols.definitions(names)
+        local = kept.definitions(names) if kept and kept.tells_static_apart else {}
+        names = [
+            name
+            for name in names
+            if any(symbol.binding == "global" for symbol in exported.get(name, ()))
+            or (
+                not name.startswith("_")
+                and kept
+                and any(kept.source_of(symbol) is None for symbol in local.get(name, ()))
+            )
+        ]
+    return list(names)

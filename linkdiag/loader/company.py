@@ -1,0 +1,98 @@
+"""Judges each file of a tree in the company in which it is really loaded."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.identify import Binary
+from linkdiag.loader.context import Machine, Outcome
+from linkdiag.loader.local_symbols import local_symbols
+from linkdiag.loader.python_host import is_extension_name
+from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed
+from linkdiag.model.progress import each_of
+
+
+class Verdict(NamedTuple):
+    outcome: Outcome  # its needs are unmet in any company
+    excused: Outcome | None = None  # alone, it has these needs, which its company meets
+
+
+def looks_like_plugin(path: str) -> bool:
+    folder, name = os.path.split(path.lower())
+    return not name.startswith("lib") or any(word in os.path.basename(folder) + name for word in ("plugin", "module"))
+
+
+class Company:
+    def __init__(self, machine: Machine, files: Mapping[str, Binary]) -> None:
+        self._machine, self._files = machine, files
+        self.alone = {path: machine.judge(path, files[path]) for path in each_of("loading", list(files))}
+        self._loaders: dict[object, list[Outcome]] = {}
+        for outcome in self.alone.values():
+            for library in outcome.load.group:
+                if library is not outcome.load.root:
+                    self._loaders.setdefault(library.file, []).append(outcome)
+        self._programs = [each for each in self.alone.values() if each.load.root and each.load is each.process.startup]
+
+    def verdict(self, path: str) -> Verdict:
+        alone, file = self.alone[path], self._files[path]
+        if not alone.needs or alone.load.root is None or alone.load is alone.process.startup or is_extension_name(path):
+            return Verdict(alone)
+        own = alone.load.root
+        # Two libraries that need each other are no company for each other.
+        loaders = [
+            each
+            for each in self._loaders.get(file, ())
+            if each.load.root and all(each.load.root.file is not other.file for other in own.group)
+        ]
+        return self._as_dependency(path, file, loaders) if loaders else self._as_plugin(path, alone)
+
+    def _as_dependency(self, path: str, file: Binary, loaders: list[Outcome]) -> Verdict:
+        """What it needs of other files is reported with whatever loads them all."""
+        alone = self.alone[path]
+        if alone.load.failed:  # the run path of what loads it may reach further than its own
+            found = [library.path for outcome in loaders[:20] for library in outcome.load.group]
+            alone = self._machine.judge(path, file, found_elsewhere=found)
+        own = [
+            need for need in alone.needs if need.file == path or (isinstance(need, LibraryNeed) and need.file is None)
+        ]
+        excused = [need for need in own if isinstance(need, SymbolNeed) and any(_meets(each, need) for each in loaders)]
+        return Verdict(
+            alone._replace(needs=[need for need in own if need not in excused]), alone._replace(needs=[*excused])
+        )
+
+    def _as_plugin(self, path: str, alone: Outcome) -> Verdict:
+        hosted = min(self._in_each_program(path), key=lambda each: (each.load.failed, len(each.needs)), default=None)
+        if hosted is None or (hosted.load.failed, len(hosted.needs)) >= (alone.load.failed, len(alone.needs)):
+            hiding = (
+                (each for each in self._in_each_program(path) if _host_hides(each)) if looks_like_plugin(path) else ()
+            )
+            return Verdict(next(iter(hiding), alone))
+        excused: list[Need] = [
+            need for need in alone.needs if isinstance(need, SymbolNeed) and need not in hosted.needs
+        ]
+        return Verdict(hosted, alone._replace(needs=excused))
+
+    def _in_each_program(self, path: str) -> Iterator[Outcome]:
+        for program in self._programs if self._machine.host is None else ():
+            if not program.load.failed:
+                process = program.process.fork()
+                load = process.dlopen(path)
+                yield Outcome(process, load, process.unmet(load))
+
+
+def _meets(company: Outcome, need: SymbolNeed) -> bool:
+    if company.load.failed:  # nobody can tell, and its failure is reported
+        return True
+    return not any(isinstance(other, SymbolNeed) and other.name == need.name for other in company.needs)
+
+
+def _host_hides(outcome: Outcome) -> bool:
+    program = outcome.process.program
+    kept = local_symbols(outcome.process.files, program.file) if program and isinstance(program.file, ElfFile) else None
+    names = [need.name for need in outcome.needs if isinstance(need, SymbolNeed)]
+    return kept is not None and any(
+        not kept.table.source_of(symbols[0]) for symbols in kept.table.definitions(names).values()
+    )

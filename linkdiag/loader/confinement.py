@@ -1,0 +1,135 @@
+"""What a package may take from outside itself."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from linkdiag.filesystem.view import FileSystem, is_within
+from linkdiag.loader.loaded import Loaded
+from linkdiag.loader.process import Process
+from linkdiag.loader.swift_names import RUNTIME_LIBRARY
+from linkdiag.model.needs import LibraryNeed, Place, Refusal
+
+
+class Confinement:
+    def __init__(
+        self,
+        files: FileSystem,
+        homes: Sequence[str],
+        external: Sequence[str],
+        declared: Sequence[str] = (),
+        links_out: Sequence[tuple[str, str]] = (),
+        *,
+        is_package: bool,
+        ships_swift: bool,
+    ) -> None:
+        """`homes` are the tree and whatever else the user named. `links_out` are absolute, and are not on disk."""
+        self._files, self._external, self._is_package = files, external, is_package
+        self._homes = [files.real(home) for home in homes]
+        self._declared = [_core(name) for name in declared]
+        self._counts_on_swift = not ships_swift  # to a Swift library, the toolchain's runtime is part of the system
+        self._links_out = dict(links_out)
+
+    def contains(self, path: str) -> bool:
+        return any(is_within(self._files.real(path), home) for home in self._homes)
+
+    def allows(self, name: str, folders: Sequence[str] = ()) -> bool:
+        """Whether a library is --external, or by its name or its run path belongs to a declared dependency."""
+        name = os.path.basename(name)
+        if self.is_external(name) or (self._counts_on_swift and RUNTIME_LIBRARY.match(name)):
+            return True
+        core = _core(name.partition(".so")[0])
+        siblings = [
+            _core(part) for folder in folders if not self._files.exists(folder) for part in folder.split("/")[-3:]
+        ]
+        return any(_alike(core, each) or each in siblings for each in self._declared if each)
+
+    def is_external(self, name: str) -> bool:
+        return is_external(name, self._external)
+
+    def escapes(self, process: Process) -> Iterator[LibraryNeed]:
+        for library in process.loaded:
+            if library.parent and self.contains(library.parent.path) and self._is_stray(library, process):
+                real = self._files.real(library.path)
+                detail = f"a link to {real}" if self.contains(os.path.dirname(library.path)) else "on this machine only"
+                yield LibraryNeed(
+                    library.name, library.parent.path, refusals=(Refusal(library.place, "outside", detail),)
+                )
+
+    def _is_stray(self, library: Loaded, process: Process) -> bool:
+        rule = library.place.found_by
+        if (
+            rule not in ("rpath", "runpath", "path", "library-path")
+            or self.contains(library.path)
+            or self.allows(library.name)
+        ):
+            return False
+        if not self._is_package and (rule == "library-path" or self._is_beside(library)):
+            return False
+        return not self._is_the_systems(os.path.basename(library.name), process)
+
+    def _is_beside(self, library: Loaded) -> bool:
+        """A folder may be one part of an installation, and reach the others by $ORIGIN/.. and by no link."""
+        dynamic = library.parent.file.dynamic if library.parent else None
+        owner = (dynamic.runpath or dynamic.rpath or "") if dynamic else ""
+        absolute = any(
+            self._files.real(entry) == self._files.real(library.origin)
+            for entry in owner.split(":")
+            if entry.startswith("/")
+        )
+        return not absolute and library.place.found_by != "path" and not self.contains(library.origin)
+
+    def _is_the_systems(self, name: str, process: Process) -> bool:
+        places = process.search.all_candidates(name, None)
+        return any(place.found_by in ("cache", "default") and self._files.exists(place.path) for place in places)
+
+    def through_a_link(self, need: LibraryNeed) -> LibraryNeed:
+        """A library that is missing because the way to it is a link that was not unpacked."""
+        for folder in need.searched:
+            path = os.path.join(folder.path, need.name)
+            for link, target in self._links_out.items():
+                if is_within(path, link):
+                    return need._replace(
+                        refusals=(Refusal(folder._replace(path=path), "outside", f"a link to {target}"),)
+                    )
+        return need
+
+    def stray_links(self, process: Process) -> Iterator[LibraryNeed]:
+        for link, target in self._links_out.items():
+            name = os.path.basename(link)
+            system = any(is_within(target, folder) for folder in process.runtime.default_folders)
+            if ".so" in name and not system and not self.allows(name):
+                yield LibraryNeed(
+                    name, None, refusals=(Refusal(Place(link, "given"), "outside", f"a link to {target}"),)
+                )
+
+
+def is_external(name: str, patterns: Sequence[str]) -> bool:
+    """`cuda`, `libcuda`, `libcuda.so` and `libcuda.so.*` all cover libcuda.so.1."""
+    name = os.path.basename(name)
+    stem = name.partition(".so")[0]
+    return any(
+        fnmatchcase(each, pattern)
+        for each in (name, stem, f"{stem}.so", stem.removeprefix("lib"))
+        for pattern in patterns
+    )
+
+
+def _core(name: str) -> str:
+    """`cublas` for nvidia-cublas-cu12, libcublas12 and libcublas."""
+    name = re.sub(r"^(python3?|nvidia)[-_]|[-_](cu\d+|ng|dev|bin|base)$", "", name.lower()).removeprefix("lib")
+    return re.sub(r"[-_.]|(t64|\d)[\d.a-z-]{0,2}$", "", name) or name
+
+
+def _alike(library: str, package: str) -> bool:
+    return (
+        library == package
+        or f"{library}lib" == package
+        or (
+            min(len(library), len(package)) >= 3
+            and (library.startswith(package) or package.startswith(library) or package.endswith(library))
+        )
+    )

@@ -1,0 +1,73 @@
+"""`diff`: each regression is confirmed with the real loader, on the old build and on the new."""
+
+import pytest
+from support import ORIGIN, assert_valid, findings, sole, soname
+
+import linkdiag
+
+BOTH = "int open_it(void) { return 1; } int sync_it(void) { return 2; }"
+
+
+def diff(old, new):
+    report = linkdiag.diff(old, new)
+    assert_valid(report.to_dict())
+    assert str(report).strip()
+    return report
+
+
+def test_a_rebuild_and_an_addition_are_no_regression(world):
+    world.lib("old/lib/libio.so", BOTH)
+    world.lib("new/lib/libio.so", BOTH + "int more(void) { return 3; }", "-O2")
+    assert diff("old", "new").findings == ()
+
+
+def test_two_libraries_side_by_side(world):
+    old, new = world.lib("libio-old.so", BOTH), world.lib("libio-new.so", "int open_it(void) { return 1; }")
+    assert (world.dlopen(old, dlsym="sync_it").ok, world.dlopen(new, dlsym="sync_it").ok) == (True, False)
+    found = sole(diff(old, new), "undefined")
+    assert (found.symbols, found.file) == (["sync_it"], new)
+
+
+def test_an_export_that_moved_into_a_dependency_still_works(world):
+    world.lib("old/libio.so", BOTH)
+    world.lib("new/libsync.so", "int sync_it(void) { return 2; }")
+    new = world.lib("new/libio.so", "int open_it(void) { return 1; }", "-Lnew", "-lsync", ORIGIN)
+    assert world.dlopen(new, dlsym="sync_it").ok
+    assert diff("old", "new").ok
+
+
+def test_a_lost_run_path_is_new_and_an_old_defect_is_not(world):
+    for side, flags in (("old", [ORIGIN]), ("new", [])):
+        world.lib(f"{side}/libbase.so", BOTH)
+        assert world.dlopen(world.lib(f"{side}/libtop.so", "", f"-L{side}", "-lbase", *flags)).ok == (side == "old")
+        world.lib(f"{side}/libsick.so", "int qzv_absent(void); int use(void) { return qzv_absent(); }")
+    assert sole(diff("old", "new"), "library-not-found").file == world / "new/libtop.so"
+
+
+@pytest.mark.parametrize("loss", ["link", "soname", "library"])
+def test_a_lost_name(world, loss):
+    world.symlink("old/libio.so", world.lib("old/libio.so.1", BOTH, soname("libio.so.1")).name)
+    world.lib("new/libother.so", "")
+    if loss != "library":
+        name = "libio.so.2" if loss == "soname" else "libio.so.1"
+        world.lib(f"new/{name}", BOTH, soname(name))
+    assert ("libio.so," if loss == "link" else "libio.so.1,") in sole(diff("old", "new"), "library-not-found").told
+
+
+def test_a_newer_glibc(world):
+    world.lib("old/libio.so", 'int puts(const char *); int go(void) { return puts("x"); }')
+    world.lib("new/libio.so", "int gettid(void); int go(void) { return gettid(); }")
+    found = sole(diff("old", "new"), "version-missing")
+    assert (found.symbols, "GLIBC_2.30" in found.told) == (["gettid"], True)
+
+
+def test_optimisation_and_stripping_are_one_warning_each(world):
+    source = """#include <vector>
+        __attribute__((visibility("hidden"))) int inner(int n) { return n; }
+        int sum(int n) { std::vector<int> v(n); return inner(v.size()); }"""
+    for name in ("liba.so", "libb.so"):
+        world.cxx_lib(f"old/{name}", source, "-O0")
+        world.cxx_lib(f"new/{name}", source, "-O2", "-s")
+    report = diff("old", "new")
+    assert report.ok
+    assert sorted(found.code for found in findings(report, "warning")) == ["debugger-blind", "never-emitted"]
