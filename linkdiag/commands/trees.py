@@ -16,6 +16,7 @@ from linkdiag.loader.context import Machine
 from linkdiag.model.errors import InputError
 from linkdiag.model.fixes import Fix
 from linkdiag.model.progress import advance
+from linkdiag.model.recipes import Recipe
 
 if TYPE_CHECKING:
     from linkdiag.filesystem.packages.unpack import Package
@@ -53,6 +54,7 @@ def open_tree(stack: ExitStack, machine: Machine, name: str) -> Tree:
 
     size = os.path.getsize(path)
     package = stack.enter_context(unpacked(path, lambda done: advance("unpacking", done, size)))
+    machine.files.confine(package.root)
     environment = machine.environment._replace(package_root=package.root, installs_at_root=package.kind == "deb")
     return _worth_checking(Tree(path, machine.for_package(environment, package.libc, package.python), package), name)
 
@@ -90,6 +92,8 @@ def _with_strings(value: Any, change: Callable[[str], str]) -> Any:
         pasted = f"{value.shell} {value.cell}"
         plain = replace(value, shell=None, cell=None, _action=None) if change(pasted) != pasted else value
         return replace(plain, text=change(plain.text))
+    if isinstance(value, Recipe):
+        return None
     if is_dataclass(value) and not isinstance(value, type):
         return replace(
             value, **{field.name: _with_strings(getattr(value, field.name), change) for field in fields(value)}

@@ -5,6 +5,8 @@ from __future__ import annotations
 import errno
 import os
 import stat
+from collections.abc import Callable
+from functools import partial
 
 from linkdiag.formats.identify import Binary, Unusable, identify
 from linkdiag.formats.source import DamagedError, Source
@@ -22,6 +24,14 @@ class FileSystem:
         self._by_inode: dict[tuple[int, int], Binary] = {}
         self._listings: dict[str, dict[str, os.DirEntry[str]]] = {}
         self._resolved: dict[str, str] = {"/": "/"}
+        self._packages: list[str] = []
+
+    def confine(self, root: str) -> None:
+        """Mark a folder as an unpacked package, whose thin archives can have no member outside it."""
+        self._packages.append(self.real(root))
+
+    def _may_be_member(self, archive: str, path: str) -> bool:
+        return all(is_within(os.path.realpath(path), root) for root in self._packages if is_within(archive, root))
 
     def locate(self, path: str) -> str:
         """Where a path in a run path, a cache or a header leads."""
@@ -39,21 +49,26 @@ class FileSystem:
             return self._resolved[path]
         if links > _MOST_LINKS or len(path) > 4096 or path.count("/") > 256:
             raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)
-        parent, name = os.path.split(path)
-        parent = self.resolve(parent, links) if parent != path else "/"
+        # A loop, because forty links that each lead to a deep path would overflow the stack.
+        steps = []
+        while path not in self._resolved and (parts := os.path.split(path))[0] != path:
+            steps.append((path, parts[1]))
+            path = parts[0]
+        real = self._resolved.get(path, "/")
+        for walked, name in reversed(steps):
+            real = self._resolved[walked] = self._step(real, name, links)
+        return real
+
+    def _step(self, parent: str, name: str, links: int) -> str:
         if name == "..":
             os.stat(parent)  # the kernel cannot leave a folder that does not exist
-            real = parent if parent == self.sysroot else os.path.dirname(parent)
-        else:
-            real = parent if name in ("", ".") else os.path.join(parent, name)
-            if os.path.islink(real):
-                target = os.readlink(real)
-                root = self.sysroot if is_within(real, self.sysroot) else ""
-                real = self.resolve(
-                    root + target if target.startswith("/") else os.path.join(parent, target), links + 1
-                )
-        self._resolved[path] = real
-        return real
+            return parent if parent == self.sysroot else os.path.dirname(parent)
+        real = parent if name in ("", ".") else os.path.join(parent, name)
+        if not os.path.islink(real):
+            return real
+        target = os.readlink(real)
+        root = self.sysroot if is_within(real, self.sysroot) else ""
+        return self.resolve(root + target if target.startswith("/") else os.path.join(parent, target), links + 1)
 
     def real(self, path: str) -> str:
         """`resolve`, for callers to whom a broken path is simply a path that leads nowhere."""
@@ -95,7 +110,7 @@ class FileSystem:
             status = os.stat(real)
             inode = (status.st_dev, status.st_ino)
             if inode not in self._by_inode:
-                self._by_inode[inode] = _read(real, status)
+                self._by_inode[inode] = _read(real, status, partial(self._may_be_member, real))
             self._by_path[path] = self._by_inode[inode]
         return self._by_path[path]
 
@@ -119,9 +134,9 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
-def _read(path: str, status: os.stat_result) -> Binary:
+def _read(path: str, status: os.stat_result, may_read: Callable[[str], bool]) -> Binary:
     if not stat.S_ISREG(status.st_mode):  # opening a FIFO or a device could block, or do something
         return Unusable("special", f"{_SPECIAL.get(stat.S_IFMT(status.st_mode), 'a device')}, not a regular file")
     if not os.access(path, os.R_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
-    return identify(Source(path, status.st_size))
+    return identify(Source.of_file(path, status), may_read)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import stat
 import struct
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from linkdiag.formats.symbol import Symbol
 
 MAGIC, THIN_MAGIC = b"!<arch>\n", b"!<thin>\n"
 _HEADER_SIZE = 60
+_MOST_REPEATS = 16  # of one file in a thin archive, where sixty bytes stand for a member of any size
 _GNU_INDEXES = {"/": 4, "/SYM64/": 8}
 _BSD_INDEXES = {"__.SYMDEF": 4, "__.SYMDEF SORTED": 4, "__.SYMDEF_64": 8, "__.SYMDEF_64 SORTED": 8}
 _LONG_NAMES = "//"
@@ -33,8 +35,10 @@ class Member(NamedTuple):
 class Archive:
     kind = "archive"
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, may_read: Callable[[str], bool] = lambda path: True) -> None:
+        """`may_read` says which files a thin archive can have as members."""
         self.source = source
+        self._may_read = may_read
         self.is_thin = source.peek(0, 8) == THIN_MAGIC
         self._objects: dict[int, ElfFile | None] = {}
 
@@ -76,15 +80,23 @@ class Archive:
     def _outside(self, name: str) -> Source | None:
         path = os.path.join(os.path.dirname(self.source.path), name)
         try:
+            if not self._may_read(path):
+                return None
             status = os.stat(path)
         except (OSError, ValueError):
             return None
-        return Source(path, status.st_size) if stat.S_ISREG(status.st_mode) else None
+        return Source.of_file(path, status) if stat.S_ISREG(status.st_mode) else None
 
     def members(self) -> Iterator[Member]:
         offset = self._bookkeeping[1]
+        repeats: Counter[str] = Counter()
         while offset < self.source.size:
             member = self.member(offset)
+            if self.is_thin and member.content:
+                repeats[real := os.path.realpath(member.content.path)] += 1
+                # The members of an archive inside a thin one all go by that archive's name.
+                if repeats[real] > _MOST_REPEATS and member.content.peek(0, 4) == ELF_MAGIC:
+                    raise DamagedError(f"damaged: it names its member {member.name} again and again")
             yield member
             offset = member.end
 
@@ -160,8 +172,11 @@ class Archive:
                 if name in wanted:
                     by_member.setdefault(offset, []).append(name)
         found: list[tuple[Member, Symbol]] = []
+        room = self.source.size
         for offset, listed in by_member.items():
             member = self.member(offset)
+            if (room := room - (member.end - offset)) < 0:
+                raise DamagedError("damaged: its index names members that overlap", self.source.path)
             if member.content is None:
                 continue
             try:
@@ -185,7 +200,7 @@ def _gnu_index(data: bytes, width: int) -> tuple[list[str], list[int]]:
     code = "I" if width == 4 else "Q"
     (number,) = struct.unpack_from(f">{code}", data)
     offsets = struct.unpack_from(f">{number}{code}", data, width)
-    names = text_of(data[width * (number + 1) :]).split("\0")[:number]
+    names = text_of(data[width * (number + 1) :]).split("\0", number)[:number]
     # A versioned definition is listed as name@@VERSION.
     names = [name.partition("@")[0] for name in names] if b"@@" in data[width * (number + 1) :] else names
     return names, list(offsets[: len(names)])

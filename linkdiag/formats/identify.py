@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
 from linkdiag.formats import archive
@@ -36,15 +37,15 @@ def named_like_library(name: str) -> bool:
     return _LIBRARY_NAME.search(name) is not None
 
 
-def identify(source: Source) -> Binary:
+def identify(source: Source, may_read: Callable[[str], bool] = lambda path: True) -> Binary:
     try:
         head = source.peek(0, 4096)
         if head.startswith(layout.MAGIC):
             return ElfFile(source)
+        if head.startswith((archive.MAGIC, archive.THIN_MAGIC)):
+            return Archive(source, may_read)
     except DamagedError as error:
         return Unusable("damaged", str(error))
-    if head.startswith((archive.MAGIC, archive.THIN_MAGIC)):
-        return Archive(source)
     if not head:
         return Unusable("empty", "empty")
     if layout.MAGIC.startswith(head) or archive.MAGIC.startswith(head):

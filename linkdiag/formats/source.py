@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from typing import NamedTuple
 
 # No real table comes near this, and a sparse file can claim any size.
 LARGEST_READ = 1 << 30
+_LARGEST_SPARSE_TABLE = 1 << 22
 
 
 class DamagedError(Exception):
@@ -28,39 +30,72 @@ class Source(NamedTuple):
     size: int
     start: int = 0
     data: bytes | None = None
+    stamp: tuple[int, int] | None = None  # the file's size and time when it was first seen
+
+    @classmethod
+    def of_file(cls, path: str, status: os.stat_result) -> Source:
+        """A whole file. Reading fails once it has changed, since old offsets mean nothing in new content."""
+        return cls(path, status.st_size, stamp=_stamp(status))
 
     def require(self, offset: int, size: int, what: str) -> None:
         if offset < 0 or size < 0:
-            raise DamagedError(f"damaged: its {what} has an impossible position")
+            raise DamagedError(f"damaged: its {what} has an impossible position", self.path)
         if offset + size > self.size:
-            raise DamagedError(f"truncated: it has {self.size:,} bytes, and its {what} ends at {offset + size:,}")
+            end = offset + size
+            raise DamagedError(f"truncated: it has {self.size:,} bytes, and its {what} ends at {end:,}", self.path)
 
-    def read(self, offset: int, size: int, what: str) -> bytes:
+    def read(self, offset: int, size: int, what: str, *, sparse: bool = False) -> bytes:
         self.require(offset, size, what)
         if size > LARGEST_READ:
-            raise DamagedError(f"damaged: its {what} claims {size:,} bytes")
+            raise DamagedError(f"damaged: its {what} claims {size:,} bytes", self.path)
+        start = self.start + offset
         if self.data is not None:
-            return self.data[self.start + offset : self.start + offset + size]
+            return self.data[start : start + size]
         try:
             descriptor = os.open(self.path, os.O_RDONLY | os.O_NONBLOCK)
             try:
-                data = os.pread(descriptor, size, self.start + offset)
+                if size > _LARGEST_SPARSE_TABLE and not sparse and _is_mostly_holes(descriptor, start, start + size):
+                    raise DamagedError(f"damaged: its {what} claims {size:,} bytes that were never written", self.path)
+                data = os.pread(descriptor, size, start)
+                changed = self.stamp is not None and self.stamp != _stamp(os.fstat(descriptor))
             finally:
                 os.close(descriptor)
         except OSError as error:
             raise DamagedError(f"no longer readable: {error.strerror}", self.path) from None
         if len(data) < size:
             raise DamagedError("truncated: it shrank while it was being read", self.path)
+        if changed:
+            raise DamagedError("no longer the same: it changed while it was being read", self.path)
         return data
 
     def peek(self, offset: int, size: int) -> bytes:
         """Up to `size` bytes: fewer at the end of the range."""
         offset = min(offset, self.size)
-        return self.read(offset, min(size, self.size - offset), "content")
+        return self.read(offset, min(size, self.size - offset), "content", sparse=True)
 
     def part(self, offset: int, size: int, what: str) -> Source:
         self.require(offset, size, what)
-        return Source(self.path, size, self.start + offset, self.data)
+        return Source(self.path, size, self.start + offset, self.data, self.stamp)
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int]:
+    # Not the inode, which some network file systems make up anew.
+    return status.st_size, status.st_mtime_ns
+
+
+def _is_mostly_holes(descriptor: int, start: int, end: int) -> bool:
+    """A hole costs a file nothing, and would cost its reader millions of empty entries."""
+    written, at = 0, start
+    try:
+        while at < end and (data := os.lseek(descriptor, at, os.SEEK_DATA)) < end:
+            hole = os.lseek(descriptor, data, os.SEEK_HOLE)
+            if hole <= at:  # a file system that ignores seeking
+                return False
+            written, at = written + min(hole, end) - data, hole
+    except OSError as error:
+        if error.errno != errno.ENXIO:  # which only says that no data follows
+            return False
+    return written < (end - start) // 2
 
 
 def text_of(raw: bytes) -> str:

@@ -7,11 +7,13 @@ import json
 import os
 import stat
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any, NamedTuple
 
 from linkdiag.model.errors import InputError
 
 VERSION = 1
+_MOST_MEGABYTES = 128
 _MARK = "linkdiag_baseline"
 
 
@@ -84,8 +86,11 @@ def _document(path: str) -> dict[str, Any] | None:
         head = file.read(4096)
         if not head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):  # it may be a package of 10 GB
             return None
+        content = head + b"".join(islice(iter(lambda: file.read(1 << 20), b""), _MOST_MEGABYTES))
+        if file.read(1):
+            raise InputError(path, f"the baseline passes the limit of {_MOST_MEGABYTES} MiB")
         try:
-            document: dict[str, Any] = json.loads(head + file.read())
+            document: dict[str, Any] = json.loads(content)
         except (ValueError, RecursionError):
             return None
     version = document.get(_MARK)

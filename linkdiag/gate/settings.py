@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from linkdiag.model.errors import InputError
 
 THRESHOLDS = ("error", "warning")
+_LARGEST_FILE = 1 << 22
 _FOLDER_LISTS = ("search", "link-dirs", "include-dirs")
 _LISTS = ("ignore", "external", "require", "require-module", *_FOLDER_LISTS)
 _KEYS = ("fail-on", "baseline", *_LISTS)
@@ -70,9 +71,11 @@ def _candidates() -> Iterator[str]:
 
 def _table(path: str) -> Mapping[str, object] | None:
     with open(path, "rb") as file:
-        content = file.read()
+        content = file.read(_LARGEST_FILE + 1)
     if b"linkdiag" not in content:
         return None
+    if len(content) > _LARGEST_FILE:
+        raise InputError(path, f"cannot read the settings: the file passes the limit of {_LARGEST_FILE:,} bytes")
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -88,8 +91,10 @@ def _from_toml(path: str, text: str) -> Mapping[str, object] | None:
 
     try:
         tools = tomllib.loads(text).get("tool")
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:  # TOMLDecodeError is one, and a number with too many digits another
         raise InputError(path, f"cannot read the settings: {error}") from None
+    except RecursionError:
+        raise InputError(path, "cannot read the settings: they are nested too deeply") from None
     table = tools.get("linkdiag") if isinstance(tools, dict) else None
     if table is None or isinstance(table, dict):
         return table

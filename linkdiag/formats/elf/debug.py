@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import NamedTuple
 
 from linkdiag.formats.elf.layout import SHT_NOTE, Layout
@@ -9,6 +10,8 @@ from linkdiag.formats.source import DamagedError, Source, text_of
 
 _NT_GNU_BUILD_ID = 3
 _LARGEST_MINI_DEBUG_FILE = 1 << 27
+_MOST_EXPANSION = 100  # a symbol table packs to about a fifth
+_MOST_NOTE_SECTIONS = 64
 
 
 class DebugLink(NamedTuple):
@@ -17,8 +20,8 @@ class DebugLink(NamedTuple):
 
 
 def build_id(layout: Layout) -> str | None:
-    for section in layout.sections(SHT_NOTE):
-        notes, at = layout.content(section)[:4096], 0
+    for section in islice(layout.sections(SHT_NOTE), _MOST_NOTE_SECTIONS):
+        notes, at = layout.source.read(section.sh_offset, min(section.sh_size, 4096), "section"), 0
         while at + 12 <= len(notes):
             name_size, size, kind = layout.integers(notes[at : at + 12], 4)
             start = at + 12 + _padded(name_size)
@@ -44,8 +47,9 @@ def mini_debug_file(layout: Layout) -> Source | None:
         import lzma
     except ImportError:  # a Python built without xz
         return None
+    most = min(_LARGEST_MINI_DEBUG_FILE, (1 << 20) + _MOST_EXPANSION * len(packed))
     try:
-        data = lzma.LZMADecompressor(memlimit=_LARGEST_MINI_DEBUG_FILE).decompress(packed, _LARGEST_MINI_DEBUG_FILE)
+        data = lzma.LZMADecompressor(memlimit=_LARGEST_MINI_DEBUG_FILE).decompress(packed, most)
     except lzma.LZMAError:
         raise DamagedError("damaged: its .gnu_debugdata cannot be unpacked") from None
     return Source(layout.source.path, len(data), data=data)

@@ -5,15 +5,16 @@ All of it is reached through the dynamic segment, as section headers may be gone
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from linkdiag.formats.elf.layout import Layout
 from linkdiag.formats.elf.relocations import Relocations
 from linkdiag.formats.elf.symbols import SymbolTable, entry_size
-from linkdiag.formats.source import DamagedError
+from linkdiag.formats.source import DamagedError, Source
 from linkdiag.formats.strings import StringTable
 
 
@@ -38,7 +39,13 @@ class Tag(IntEnum):
 _DF_SYMBOLIC, _DF_BIND_NOW, _DF_STATIC_TLS = 0x2, 0x8, 0x10
 _DF_1_NOW, _DF_1_NOOPEN, _DF_1_NODEFLIB, _DF_1_PIE = 0x1, 0x40, 0x800, 0x8000000
 _VER_FLG_BASE, _VER_FLG_WEAK = 1, 2
+# The fields that are used, of records that are the same for either word size.
+_VERDEF = "2xHH6xII"  # vd_flags, vd_ndx, vd_aux, vd_next
+_VERDAUX = "II"  # vda_name, vda_next
+_VERNEED = "4xIII"  # vn_file, vn_aux, vn_next
+_VERNAUX = "4xHHII"  # vna_flags, vna_other, vna_name, vna_next
 _MOST_VERSIONS = 0x8000
+_LARGEST_DYNAMIC_SECTION = 1 << 16  # 4,096 entries, or twice as many in a 32-bit file. A linker writes about 30.
 
 
 class Dependency(NamedTuple):
@@ -57,9 +64,11 @@ class Dynamic:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         segment = layout.segment("PT_DYNAMIC")
-        data = layout.read_mapped(segment.p_vaddr, segment.p_filesz, "dynamic section")
+        data = layout.read_mapped(segment.p_vaddr, min(segment.p_filesz, _LARGEST_DYNAMIC_SECTION), "dynamic section")
         words = layout.integers(data, layout.word)
         tags = words[::2].tolist()
+        if 0 not in tags and segment.p_filesz > _LARGEST_DYNAMIC_SECTION:
+            raise DamagedError(f"damaged: its dynamic section has not ended after {len(tags):,} entries")
         entries = list(zip(tags[: tags.index(0)] if 0 in tags else tags, words[1::2], strict=False))
         self._tags = dict(entries)
         if not {Tag.STRTAB, Tag.STRSZ, Tag.SYMTAB} <= self._tags.keys():
@@ -88,24 +97,33 @@ class Dynamic:
     def _string(self, tag: Tag) -> str | None:
         return self._strings[self._tags[tag]] if tag in self._tags else None
 
-    def _chain(self, record: str, address: int | None, size: int, link: str) -> Iterator[tuple[int, Any]]:
+    def _version_table(self, tag: Tag) -> Source:
+        return self._layout.mapped(self._tags[tag], "version table")
+
+    def _chain(self, table: Source, offset: int, fields: str) -> Iterator[tuple[int, ...]]:
+        """Each record's offset and fields. Its last field, which is left out, is the distance to the next record."""
+        record = struct.Struct(("<" if self._layout.little_endian else ">") + fields)
         for _ in range(_MOST_VERSIONS):
-            if address is None:
+            if offset + record.size > table.size:
+                raise DamagedError("damaged: its version table runs past the end of its segment")
+            *values, step = record.unpack(table.read(offset, record.size, "version table"))
+            yield offset, *values
+            if not step:
                 return
-            entry = self._layout.parse(record, self._layout.read_mapped(address, size, "version table"))
-            yield address, entry
-            address = address + entry[link] if entry[link] else None
+            offset += step
         raise DamagedError("damaged: its version table never ends")
 
     @cached_property
     def versions(self) -> dict[int, str]:
         """The symbol versions that the file defines, by number."""
-        versions = {}
-        for address, entry in self._chain("Elf_Verdef", self._tags.get(Tag.VERDEF), 20, "vd_next"):
-            if not entry.vd_flags & _VER_FLG_BASE:
-                _, first = next(self._chain("Elf_Verdaux", address + entry.vd_aux, 8, "vda_next"))
-                versions[entry.vd_ndx & 0x7FFF] = self._strings[first.vda_name]
-        return versions
+        if Tag.VERDEF not in self._tags:
+            return {}
+        table, names = self._version_table(Tag.VERDEF), {}
+        for offset, flags, number, first in self._chain(table, 0, _VERDEF):
+            if not flags & _VER_FLG_BASE:
+                _, names[number & 0x7FFF] = next(self._chain(table, offset + first, _VERDAUX))
+        # In one batch, so that the limit on overlapping names holds.
+        return dict(zip(names, self._strings.at(list(names.values())), strict=True))
 
     @property
     def defines_versions(self) -> bool:
@@ -113,15 +131,19 @@ class Dynamic:
 
     @cached_property
     def required_versions(self) -> dict[int, VersionRequirement]:
-        required, seen = {}, 0
-        for address, entry in self._chain("Elf_Verneed", self._tags.get(Tag.VERNEED), 16, "vn_next"):
-            library = self._strings[entry.vn_file]
-            for _, version in self._chain("Elf_Vernaux", address + entry.vn_aux, 16, "vna_next"):
-                name, weak = self._strings[version.vna_name], bool(version.vna_flags & _VER_FLG_WEAK)
-                required[version.vna_other & 0x7FFF] = VersionRequirement(library, name, weak)
-                if (seen := seen + 1) > _MOST_VERSIONS:
-                    raise DamagedError("damaged: its version table never ends")
-        return required
+        if Tag.VERNEED not in self._tags:
+            return {}
+        table, rows = self._version_table(Tag.VERNEED), []
+        for offset, library, first in self._chain(table, 0, _VERNEED):
+            for _, flags, number, name in self._chain(table, offset + first, _VERNAUX):
+                rows.append((library, name, number & 0x7FFF, flags & _VER_FLG_WEAK))
+            if len(rows) > _MOST_VERSIONS:
+                raise DamagedError("damaged: its version table never ends")
+        libraries, names = (self._strings.at([row[column] for row in rows]) for column in (0, 1))
+        return {
+            number: VersionRequirement(library, name, bool(weak))
+            for library, name, (_, _, number, weak) in zip(libraries, names, rows, strict=True)
+        }
 
     @cached_property
     def symbols(self) -> SymbolTable:

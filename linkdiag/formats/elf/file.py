@@ -102,7 +102,7 @@ class ElfFile:
     def section_damage(self) -> str | None:
         """What is wrong with the part that debuggers and linkers read, and the loader does not."""
         try:
-            for section in self._layout.sections(SHT_SYMTAB):
+            if (section := next(self._layout.sections(SHT_SYMTAB), None)) is not None:
                 self.source.require(section.sh_offset, section.sh_size, "symbol table")
         except DamagedError as error:
             return str(error)

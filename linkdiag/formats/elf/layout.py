@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from array import array
+from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
@@ -15,6 +16,7 @@ MAGIC = b"\x7fELF"
 SHT_SYMTAB, SHT_RELA, SHT_NOTE, SHT_DYNSYM = 2, 4, 7, 11
 SHF_WRITE, SHF_ALLOC = 1, 2
 _SHN_XINDEX = 0xFFFF
+_LARGEST_PROGRAM_HEADERS = 1 << 16  # Linux runs no program with more. A linker writes about 700 bytes.
 _ARRAY_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
 
 
@@ -64,6 +66,8 @@ class Layout:
             return []
         if size != (56 if self.word == 8 else 32):
             raise DamagedError("damaged: its program headers have the wrong size")
+        if size * number > _LARGEST_PROGRAM_HEADERS:
+            raise DamagedError(f"damaged: it claims {number:,} program headers")
         table = self.source.read(self.header.e_phoff, size * number, "program header table")
         return [self.parse("Elf_Phdr", table[at : at + size]) for at in range(0, len(table), size)]
 
@@ -113,9 +117,9 @@ class Layout:
         size = self._section_size
         return self.parse("Elf_Shdr", self._section_table[index * size : (index + 1) * size])
 
-    def sections(self, kind: int) -> list[Any]:
+    def sections(self, kind: int) -> Iterator[Any]:
         # A C++ object has thousands of sections, so only the wanted ones are decoded.
-        return [self.section(index) for index, other in enumerate(self._section_column(1)) if other == kind]
+        return (self.section(index) for index, other in enumerate(self._section_column(1)) if other == kind)
 
     @cached_property
     def _section_names(self) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from linkdiag.formats.elf.layout import SHF_ALLOC, SHT_RELA, Layout
+from linkdiag.formats.source import DamagedError
 
 
 class _Types(NamedTuple):
@@ -67,7 +68,10 @@ class Addressing(NamedTuple):
 def addressing(layout: Layout) -> Addressing:
     cpu = layout.target.cpu
     uses: set[tuple[int, int]] = set()
+    room = layout.source.size
     for section in layout.sections(SHT_RELA) if cpu in _ABSOLUTE_TYPES else ():
+        if (room := room - section.sh_size) < 0:
+            raise DamagedError("damaged: its relocation tables are larger than the file", layout.source.path)
         if layout.section(section.sh_info).sh_flags & SHF_ALLOC:  # debug information is always absolute
             uses.update(_uses(layout, layout.content(section), 3))
     return Addressing(
