@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from linkdiag.causes.phrases import named
+from linkdiag.causes.recipes import recipe_for
 from linkdiag.causes.scene import Scene
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import advice, for_swift_repl
@@ -12,7 +14,8 @@ from linkdiag.model.modes import ALL_OK, Modes
 from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed
 
 
-def in_context(finding: Finding, need: Need, scene: Scene) -> Finding:
+def in_context(finding: Finding, needs: Sequence[Need], scene: Scene) -> Finding:
+    need, finding = needs[0], replace(finding, _recipe=recipe_for(needs, scene))
     if isinstance(need, LibraryNeed) and need.ignorable:
         message = f"{finding.message}; the loader warns, and goes on without this preload"
         finding = replace(finding, message=message, severity="warning", modes=ALL_OK)

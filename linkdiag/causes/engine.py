@@ -25,7 +25,9 @@ def diagnose(scene: Scene) -> list[Finding]:
     ordered = sorted(
         groups.items(), key=lambda group: (isinstance(group[1][0].need, SymbolNeed), CAUSES.index(group[0][0]))
     )
-    return [in_context(cause.describe(clues, scene), clues[0].need, scene) for (cause, _), clues in ordered]
+    return [
+        in_context(cause.describe(clues, scene), [clue.need for clue in clues], scene) for (cause, _), clues in ordered
+    ]
 
 
 def review(path: str, file: Binary, scene: Scene) -> list[Finding]:

@@ -10,8 +10,9 @@ from linkdiag.causes.scene import Scene
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary
 from linkdiag.loader.limits import STRICT_STACK_SINCE
+from linkdiag.model.actions import Preload
 from linkdiag.model.findings import Evidence, Finding
-from linkdiag.model.fixes import advice, repair
+from linkdiag.model.fixes import advice, repair, workaround
 from linkdiag.model.modes import ALL_OK, ONLY_COMPILED
 from linkdiag.model.needs import LibraryNeed
 
@@ -36,7 +37,8 @@ class ExecStack(Cause[str]):
     def describe(self, clues: Sequence[Clue[str]], scene: Scene) -> Finding:
         path = clues[0].proof
         finding = self._finding(path, scene)
-        preload = advice(f"load it as the program starts, for that one command: LD_PRELOAD={quote(path)} COMMAND")
+        # Exported, it would give every program an executable stack.
+        preload = workaround("load it as the program starts", Preload(path, at_startup=True), exportable=False)
         return replace(
             finding,
             file=clues[0].need.file or path,

@@ -10,7 +10,7 @@ from linkdiag.causes.remedies import use_copy
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.copies import Copy, copies
 from linkdiag.formats.elf.file import ElfFile
-from linkdiag.model.actions import Preload, shim
+from linkdiag.model.actions import LinkFlag, Preload, shim
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import Fix, advice, repair, workaround
 from linkdiag.model.modes import ALL_FAIL, ALL_UNKNOWN, Modes
@@ -136,14 +136,24 @@ def _for_module(
     copy = usable or versioned
     if copy and short(copy.path) == need.name:
         plight = "is not in the runtime's folders or a -L folder"
-        fixes = [advice(f"start the REPL with -L {os.path.dirname(copy.path)}")]
+        fixes = [
+            workaround(
+                f"start the REPL with -L {quote(os.path.dirname(copy.path))}",
+                LinkFlag(os.path.dirname(copy.path), link),
+            )
+        ]
     elif copy:
         plight = f"is installed only as {short(copy.path)}, a name that the REPL does not try"
         fixes = [advice(f"add the link beside it, in a -L folder: ln -s {quote(short(copy.path))} {quote(need.name)}")]
     elif holder := _holder_of_code(module, scene):
         evidence.append(Evidence("its code is in", holder, holder))
         plight = f"does not exist; the code is in {short(holder)}"
-        fixes = [advice(f"start the REPL with -l{link_name(holder)}"), workaround(f"or load {holder}", Preload(holder))]
+        fixes = [
+            workaround(
+                f"start the REPL with -l{link_name(holder)}", LinkFlag(os.path.dirname(holder), link_name(holder))
+            ),
+            workaround(f"or load {holder}", Preload(holder)),
+        ]
     else:
         plight, fixes = "was not found", [advice(f"install {need.name}, and start the REPL with -L and its folder")]
     if copy:

@@ -12,7 +12,7 @@ from linkdiag.causes.scene import Scene
 from linkdiag.causes.underlinked import best_provider
 from linkdiag.evidence.definitions import Definition
 from linkdiag.evidence.rings import Ring
-from linkdiag.model.actions import Preload
+from linkdiag.model.actions import LinkFlag, LoadInDebugger, Preload
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import Fix, advice, repair, workaround
 from linkdiag.model.modes import Modes
@@ -80,7 +80,7 @@ class NotLoaded(Cause[Definition]):
 
 
 def _elsewhere(scene: Scene, path: str, mode: str | None) -> list[Fix]:
-    fixes = [advice(f"in LLDB: process load {path}")] if mode in ("repl", None) else []
+    fixes = [workaround(f"in LLDB: process load {path}", LoadInDebugger(path))] if mode in ("repl", None) else []
     if mode == "jit":
         fixes.append(advice(f"give it to the JIT: lli --dlopen={path}, or .L {path} in cling"))
     name = link_name(path)
@@ -89,11 +89,11 @@ def _elsewhere(scene: Scene, path: str, mode: str | None) -> list[Fix]:
 
 
 def _in_swift(session: Session, path: str, names: Sequence[str]) -> tuple[str, str | None, list[Evidence], list[Fix]]:
-    name, library = link_name(path), short(path)
+    name, library, folder = link_name(path), short(path), os.path.dirname(path)
     owners = [*Spelling(names[0]).modules[:1], name]
     found = next(filter(None, map(session.index.find, owners)), None)
     fixes = [
-        advice(f"start the REPL or the script with -L {quote(os.path.dirname(path))} -l{name}"),
+        workaround(f"start the REPL or the script with -L {quote(folder)} -l{name}", LinkFlag(folder, name)),
         workaround(f"or load {path} by its path", Preload(path)),
         repair(
             f"build the module with swiftc -module-link-name {name} (SwiftPM: -Xswiftc -module-link-name -Xswiftc "

@@ -18,6 +18,7 @@ from linkdiag.causes.phrases import (
     subject_of,
     them,
 )
+from linkdiag.causes.recipes import recipe_for
 from linkdiag.causes.scene import Scene
 from linkdiag.causes.wrap_remedy import wrap_fixes
 from linkdiag.evidence.absorbed import absorbed
@@ -154,6 +155,7 @@ class StaticOnly(Cause[Definition]):
             (Evidence("looked for", f"{twin} beside it"), *facts),
             (*fixes, *(_repairs(sample, None, None) if sample else ())),
             "warning",
+            _recipe=recipe_for([SymbolNeed(sample.symbol.name, None, mode="dlopen")], scene) if sample else None,
         )
 
 

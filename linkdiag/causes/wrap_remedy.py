@@ -83,12 +83,11 @@ def _arguments(plan: Wrapping, wanted: Sequence[Definition], scene: Scene, *, wh
     homes = [os.path.dirname(library) for library in plan.libraries]
 
     if "swift" in plan.languages:
-        # The driver reads the archive's autolink entries, and must be able to find what they name.
-        folders = _private([*homes, *scene.survey.hints.link_dirs, os.path.dirname(first)], scene)
-        for_the_linker = [*inputs, *plan.libraries, *(word for folder in folders for word in ("-rpath", folder))]
-        extra = ["-lstdc++"] if "c++" in plan.languages else []
-        passed = [word for flag in for_the_linker for word in ("-Xlinker", flag)]
-        return ("-emit-library", first, *(f"-L{folder}" for folder in folders), *passed, *extra)
+        # swiftc wants an input of its own. Given the archive, it would write an .autolink file beside it.
+        libraries = [*plan.libraries] or [_swift_runtime(scene)]
+        run_path = (word for folder in _private(homes, scene) for word in ("-rpath", folder))
+        passed = [word for flag in (*inputs, *libraries[1:], *run_path) for word in ("-Xlinker", flag)]
+        return ("-emit-library", libraries[0], *passed, *(["-lstdc++"] if "c++" in plan.languages else []))
 
     arguments = ["-shared", *(f"-Wl,{word}" if word.startswith("-") else word for word in inputs)]
     if any(isinstance(archive, Archive) and archive.has_bsd_index for archive in plan.archives):
@@ -96,6 +95,13 @@ def _arguments(plan: Wrapping, wanted: Sequence[Definition], scene: Scene, *, wh
     for folder in _private(homes, scene):  # -Wl would split a path at its commas
         arguments += ["-Xlinker", "-rpath", "-Xlinker", folder]
     return (*arguments, *plan.libraries)
+
+
+def _swift_runtime(scene: Scene) -> str:
+    from linkdiag.loader.swift_toolchain import toolchain_on_path
+
+    toolchain = toolchain_on_path(scene.files)
+    return os.path.join(toolchain.runtime_folders[0] if toolchain else "/usr/lib/swift/linux", "libswiftCore.so")
 
 
 def _private(folders: Sequence[str], scene: Scene) -> list[str]:

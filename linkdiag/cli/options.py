@@ -42,6 +42,9 @@ TIMEOUT = option(
 )
 TOOLCHAIN = option("--toolchain", metavar="DIR", help="examine this toolchain, and not the machine")
 PYTHON = option("--python", metavar="PATH", help="the interpreter to import with; it need not have linkdiag")
+VERIFY = option(
+    "--verify", action="store_true", help="reproduce the failure and try each workaround; this runs the code"
+)
 PROBES = (
     repeated("-e", "expressions", "EXPRESSION", "an expression, or a Swift cell, to evaluate; they run in order"),
     repeated("--symbol", "symbols", "SYMBOL", "a symbol to look up without calling it"),

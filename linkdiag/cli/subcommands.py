@@ -22,6 +22,7 @@ from linkdiag.cli.options import (
     SWIFT,
     TIMEOUT,
     TOOLCHAIN,
+    VERIFY,
     Option,
     option,
 )
@@ -47,9 +48,10 @@ SUBCOMMANDS = {
                 help="a library, program, archive, object, Swift module, folder or package",
             ),
         ),
-        (*LOADER, *EVIDENCE, *SWIFT, HIDDEN, *REQUIRE, EXTERNAL, *GATE),
+        (*LOADER, *EVIDENCE, *SWIFT, HIDDEN, *REQUIRE, EXTERNAL, VERIFY, TIMEOUT, *GATE),
         (
             "check libx10.so",
+            "check libx10.so --verify",
             "check libx10.so --hidden",
             "check lib/x10_training_loop.swiftmodule -L lib",
             "check toolchain.tar.gz --require-module TensorFlow --external 'libcuda.so*' --format sarif",
@@ -80,14 +82,14 @@ SUBCOMMANDS = {
         "explain.explain_file",
         "What caused this error message, log or notebook?",
         (option("path", metavar="FILE", help="a paste, a build log or a saved .ipynb; - for standard input"),),
-        (*LOADER, *EVIDENCE, *SWIFT, PID),
+        (*LOADER, *EVIDENCE, *SWIFT, PID, VERIFY, TIMEOUT),
         ("explain error.txt", "explain colab.ipynb -I lib -L lib", "explain - --host ./app <lldb.log"),
     ),
     "probe": Subcommand(
         "probe.probe",
         "What does a real LLDB say, and why?",
         (option("libraries", nargs="*", metavar="LIBRARY", help="a library to load first"),),
-        (*PROBES, HOST, PRELOAD, LIBRARY_PATH, *EVIDENCE, *SWIFT, LLDB, TIMEOUT),
+        (*PROBES, HOST, PRELOAD, LIBRARY_PATH, *EVIDENCE, *SWIFT, LLDB, VERIFY, TIMEOUT),
         (
             "probe libx10.so -e '(int)x10_device_count()' --symbol x10_set_seed",
             "probe --language swift -I lib -L lib -e 'import x10_training_loop' -e 'Device.trainingDevices'",
@@ -98,7 +100,7 @@ SUBCOMMANDS = {
         "imports.diagnose_import",
         "Why does this Python import fail?",
         (option("modules", nargs="+", metavar="MODULE", help="the modules to import, in this order"),),
-        (PYTHON, *EVIDENCE, TIMEOUT),
+        (PYTHON, *EVIDENCE, VERIFY, TIMEOUT),
         ("import torchvision", "import pandas torch --python /opt/conda/bin/python"),
     ),
     "diff": Subcommand(

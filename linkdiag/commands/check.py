@@ -35,14 +35,17 @@ def check(
     require: Paths = (),
     require_module: Paths = (),
     external: Paths = (),
+    verify: bool = False,
+    timeout: float = 60,
     config: Path | None = None,
     ignore: Paths = (),
     fail_on: str | None = None,
     baseline: Path | None = None,
     write_baseline: Path | None = None,
 ) -> Report:
-    """Say whether binaries, Swift modules, folders and packages load and bind, and if not, why. Nothing is run.
+    """Say whether binaries, Swift modules, folders and packages load and bind, and if not, why.
 
+    Nothing is run unless `verify` asks for the fixes to be tried.
     The keywords are the options of `linkdiag check`; `link_dirs`, `include_dirs` and `link` are -L, -I and -l.
     """
     with running(), ExitStack() as stack:
@@ -64,7 +67,12 @@ def check(
         run.check_requirements(
             [*strings(require), *settings.require], [*strings(require_module), *settings.require_module], trees
         )
-        return gate.judge(as_the_user_knows(run.report(trees), trees), [*subjects, *(tree.path for tree in trees)])
+        report = run.report(trees)
+        if verify:
+            from linkdiag.commands.verifying import with_verified_fixes
+
+            report = with_verified_fixes(report, machine, hints, timeout)
+        return gate.judge(as_the_user_knows(report, trees), [*subjects, *(tree.path for tree in trees)])
 
 
 class _Run:

@@ -37,6 +37,8 @@ def explain(
     link: Paths = (),
     search: Paths = (),
     pid: int | None = None,
+    verify: bool = False,
+    timeout: float = 60,
 ) -> Report:
     """Find each linkage error in a text, a file (a log or a saved notebook) or an exception, and name its cause.
 
@@ -59,7 +61,12 @@ def explain(
             findings = causes_in(transcript, machine, hints, strings(link), homes)
         if transcript.truncated and findings:
             findings[0] = noted(findings[0], Evidence("cut short:", "the text has more distinct errors than were read"))
-        return Report("explain", distinct(findings) or (not_linkage(transcript.other_error),))
+        report = Report("explain", distinct(findings) or (not_linkage(transcript.other_error),))
+        if verify:
+            from linkdiag.commands.verifying import with_verified_fixes
+
+            report = with_verified_fixes(report, machine, hints, timeout)
+        return report
 
 
 def causes_in(

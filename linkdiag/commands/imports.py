@@ -8,12 +8,18 @@ from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, runnin
 from linkdiag.live.imports.watch import watch
 from linkdiag.model.errors import UsageError
 from linkdiag.model.findings import distinct
+from linkdiag.model.recipes import Recipe
 from linkdiag.model.report import Report
 from linkdiag.model.sections import Imported, Opened
 
 
 def diagnose_import(
-    *modules: Paths, python: Path | None = None, link_dirs: Paths = (), search: Paths = (), timeout: float = 60
+    *modules: Paths,
+    python: Path | None = None,
+    link_dirs: Paths = (),
+    search: Paths = (),
+    verify: bool = False,
+    timeout: float = 60,
 ) -> Report:
     """Import modules in order in a child process, and name the cause if one fails. This runs the modules' code.
 
@@ -29,12 +35,20 @@ def diagnose_import(
             from linkdiag.commands.replay import Replay  # an import that works needs no diagnosis
 
             findings = Replay(recording, machine, hints).findings()
-        return Report(
+        report = Report(
             "import",
             distinct(findings),
             loads=tuple(Opened(each.name, each.error, _flags(each.flags), each.during) for each in recording.openings),
             imports=tuple(Imported(name, name in recording.imported) for name in names[: len(recording.imported) + 1]),
         )
+        if verify and findings:
+            from linkdiag.commands.verifying import with_verified_fixes
+
+            recipe = Recipe(
+                "python", tuple(machine.environment.variables().items()), recording.python, modules=tuple(names)
+            )
+            report = with_verified_fixes(report, machine.as_seen(recording.python, ()), hints, timeout, recipe)
+        return report
 
 
 def _module_names(names: list[str]) -> list[str]:

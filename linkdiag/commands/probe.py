@@ -10,6 +10,7 @@ from linkdiag.commands.compare import compared, ways_of
 from linkdiag.commands.explain import content_of
 from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, open_binary, running, seconds, strings
 from linkdiag.commands.observed import Observed
+from linkdiag.commands.verifying import with_verified_fixes
 from linkdiag.evidence.rings import Hints
 from linkdiag.live.lldb.debugger import Plan, observe
 from linkdiag.loader.context import Machine
@@ -18,6 +19,7 @@ from linkdiag.messages import ipynb
 from linkdiag.messages.decoding import decode
 from linkdiag.model.errors import InputError, UsageError
 from linkdiag.model.findings import distinct
+from linkdiag.model.recipes import Recipe
 from linkdiag.model.report import Report
 from linkdiag.model.sections import Expression, Opened
 from linkdiag.names.query import Spelling
@@ -38,6 +40,7 @@ def probe(
     link: Paths = (),
     search: Paths = (),
     lldb: Path | None = None,
+    verify: bool = False,
     timeout: float = 60,
 ) -> Report:
     """Load libraries under a real LLDB, evaluate expressions, look symbols up, and name the cause of what fails.
@@ -63,7 +66,24 @@ def probe(
         )
         if not (plan.libraries or plan.expressions or plan.symbols) or (compare and not cells):
             raise UsageError("nothing to probe: give a library, an expression (-e), a --symbol or a --notebook")
-        return _run(plan, machine, hints, list(cells), os.fspath(lldb) if lldb else None, compare=compare)
+        debugger = os.fspath(lldb) if lldb else None
+        report = _run(plan, machine, hints, list(cells), debugger, compare=compare)
+        return with_verified_fixes(report, machine, hints, timeout, _recipe(plan, debugger)) if verify else report
+
+
+def _recipe(plan: Plan, debugger: str | None) -> Recipe:
+    return Recipe(
+        "swift" if plan.language == "swift" else "lldb",
+        tuple(plan.environment.items()),
+        plan.host,
+        libraries=tuple((path, False) for path in plan.libraries),
+        expressions=plan.expressions,
+        symbols=plan.symbols,
+        link_dirs=plan.link_dirs,
+        include_dirs=plan.include_dirs,
+        link=plan.link,
+        debugger=debugger,
+    )
 
 
 def _run(

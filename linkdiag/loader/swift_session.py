@@ -44,6 +44,7 @@ class Session:
         self.setup = setup
         self.attempts: dict[str, Attempt] = {}
         self.assumed = 0
+        self.imported: list[str] = []
         self.process = self._start(machine)
         self.index = ModuleIndex(machine.files, setup.include_dirs, setup.toolchain, self.process.runtime.target.cpu)
         for name in REPL_IMPORTS:
@@ -63,6 +64,7 @@ class Session:
         return machine.start()
 
     def import_module(self, module: str | FoundModule) -> list[Attempt]:
+        self.imported.append(module if isinstance(module, str) else module.module.name)
         links = [link for link in self.index.autolinked(module, self.mode) if link.link_name not in SYSTEM_LINK_NAMES]
         return [self._load(link.link_name, link.module) for link in links]
 

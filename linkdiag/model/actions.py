@@ -57,4 +57,32 @@ class ImportFirst(NamedTuple):
     module: str
 
 
-Action: TypeAlias = ImportFirst | Preload | SearchFirst | AddLink | MakeShared | RaiseStaticTls
+class LinkFlag(NamedTuple):
+    """Start the Swift REPL or script with -L and -l."""
+
+    folder: str
+    name: str
+
+
+class LoadInDebugger(NamedTuple):
+    """LLDB's `process load`."""
+
+    library: str
+
+
+Step: TypeAlias = (
+    ImportFirst | Preload | SearchFirst | AddLink | MakeShared | RaiseStaticTls | LinkFlag | LoadInDebugger
+)
+
+
+class Together(NamedTuple):
+    """The workarounds for several defects, one of which hid the next."""
+
+    steps: tuple[Step, ...]
+
+
+Action: TypeAlias = Step | Together
+
+
+def parts_of(action: Action) -> tuple[Step, ...]:
+    return action.steps if isinstance(action, Together) else (action,)

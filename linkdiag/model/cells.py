@@ -7,9 +7,10 @@ import os
 from linkdiag.model.actions import Action, AddLink, ImportFirst, MakeShared, Preload, SearchFirst, shim
 from linkdiag.model.shell import link_command
 
+SWIFT_FOLDER = "/tmp/linkdiag-fix.XXXXXX"
 _SWIFT_BUILD = """import Glibc
 do {{
-  let library = String(cString: mkdtemp(strdup("/tmp/linkdiag-fix.XXXXXX"))) + {name}
+  let library = String(cString: mkdtemp(strdup("{folder}"))) + {name}
   // A plain fork would stop the REPL's debugger. 0x800000 is CLONE_UNTRACED.
   typealias Clone = @convention(c) (UnsafeRawPointer?, UnsafeRawPointer, Int32, UnsafePointer<CChar>) -> pid_t
   let clone = unsafeBitCast(dlsym(nil, "clone"), to: Clone.self)
@@ -48,7 +49,7 @@ def swift_cell(action: Action) -> str | None:
         # The REPL's process may have no PATH, and a compiler needs one to find its linker.
         command = swift_literal("'; export PATH; " + link_command(action, '"$fix"'))
         return _SWIFT_BUILD.format(
-            name=swift_literal("/" + action.name), command=command, load=_swift_dlopen("library")
+            folder=SWIFT_FOLDER, name=swift_literal("/" + action.name), command=command, load=_swift_dlopen("library")
         )
     if isinstance(action, Preload | AddLink) or (isinstance(action, SearchFirst) and action.reusable):
         return f"import Glibc\n{_swift_dlopen(swift_literal(action.library))}"

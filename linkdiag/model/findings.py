@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, get_args
 
 from linkdiag.model.fixes import Fix
 from linkdiag.model.modes import Modes
+from linkdiag.model.recipes import Recipe
 
 Severity = Literal["error", "warning", "note"]
 Confidence = Literal["high", "medium", "low"]
@@ -45,6 +46,8 @@ class Finding:
     fixes: tuple[Fix, ...] = ()
     severity: Severity = "error"
     confidence: Confidence = "high"
+    reproduced: bool | None = None  # None without --verify
+    _recipe: Recipe | None = field(default=None, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -57,6 +60,7 @@ class Finding:
             "modes": self.modes._asdict(),
             "evidence": [fact.to_dict() for fact in self.evidence],
             "fixes": [fix.to_dict() for fix in self.fixes],
+            "reproduced": self.reproduced,
         }
 
 

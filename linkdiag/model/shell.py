@@ -6,7 +6,17 @@ import os
 from shlex import join, quote
 from typing import NamedTuple
 
-from linkdiag.model.actions import Action, AddLink, ImportFirst, MakeShared, Preload, SearchFirst
+from linkdiag.model.actions import (
+    Action,
+    AddLink,
+    ImportFirst,
+    LinkFlag,
+    LoadInDebugger,
+    MakeShared,
+    Preload,
+    SearchFirst,
+    Together,
+)
 
 # A new folder each time, so that pasting a fix never overwrites anything.
 _NEW_FOLDER = 'fix=$(mktemp -d "$PWD/linkdiag-fix.XXXXXX")'
@@ -23,13 +33,19 @@ class Script(NamedTuple):
 
     def prefixed(self) -> str:
         """Text that changes the environment of one command only."""
+        if not self.variables:
+            return "(" + " && ".join([*self.commands, "COMMAND"]).replace("&&\n", "&& ") + ")"
         return " && ".join([*self.commands, f"{' '.join(self.variables)} COMMAND"])
 
 
 def script(action: Action) -> Script | None:
     """None when no shell can do it, or the loader's variables cannot express the action's paths."""
-    if isinstance(action, ImportFirst):
+    if isinstance(action, ImportFirst | LinkFlag | LoadInDebugger):
         return None
+    if isinstance(action, Together):
+        scripts = [each for step in action.steps if (each := script(step))]
+        # Each step exports its variables before the next one makes a new $fix.
+        return Script(tuple(each.exported() for each in scripts), ()) if len(scripts) == len(action.steps) else None
     if isinstance(action, Preload):
         return _preload(action.library)
     if isinstance(action, SearchFirst):

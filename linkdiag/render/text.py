@@ -81,11 +81,28 @@ class _Page:
         return self._style.paint(_MARKS[answer] if self._style.unicode else answer, answer)
 
     def _fix(self, fix: Fix) -> Iterator[str]:
-        pasted = fix.shell or (fix.cell if fix.cell and not fix.restart else None)
-        lead = "" if not pasted else ":" if fix.shell else "; as a cell:"
-        yield from self._row("now" if fix.kind == "workaround" else "repair", fix.text + lead)
+        pasted = None if fix.verified is False else fix.shell or (fix.cell if fix.verified or not fix.restart else None)
+        lead = (
+            ""
+            if not pasted
+            else ":"
+            if fix.shell
+            else "; as a cell, after a restart:"
+            if fix.restart
+            else "; as a cell:"
+        )
+        label = (
+            "repair"
+            if fix.kind == "repair"
+            else {None: "now", True: "now (verified)", False: "did not work"}[fix.verified]
+        )
+        yield from self._row(label, fix.text + lead)
         # Never folded or shortened: this is for pasting.
         yield from (" " * (4 + _LABEL_WIDTH) + printable(line) for line in (pasted or "").split("\n") if line)
+        if self._style.everything and fix.cell and pasted != fix.cell:
+            yield from self._row("  or, as a cell", "after a restart:" if fix.restart else "with no restart:")
+            yield from (" " * (4 + _LABEL_WIDTH) + printable(line) for line in fix.cell.split("\n"))
+        yield from self._row("  tried", *filter(None, [fix.tried]))
 
     def symbols(self, symbols: Sequence[SymbolReport]) -> Iterator[Iterable[str]]:
         shown = symbols if self._style.everything else symbols[:_MOST_SYMBOLS]

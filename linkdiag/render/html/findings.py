@@ -84,4 +84,6 @@ def _fix(fix: Fix) -> str:
     if fix.verified is not None:
         outcome = "verified: it was tried, and it works" if fix.verified else "it was tried, and did not work"
         parts.append(f"{mark(verdict(fix.verified))} {outcome}")
+    if fix.tried:
+        parts.append(faint("Trial: ") + prose(fix.tried))
     return stacked(parts)

@@ -1,0 +1,146 @@
+"""Carries a recipe out, with or without a fix, and says whether it worked."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from linkdiag.live.child import Ended, run
+from linkdiag.live.lldb.debugger import Observation, Plan, observe
+from linkdiag.live.swift_programs import as_script
+from linkdiag.model.cells import swift_literal
+from linkdiag.model.recipes import Recipe
+
+# Runs in the user's interpreter. With `again`, the failure comes first, as it does in a kernel that is not restarted.
+_IN_PYTHON = """
+import json, sys
+modules, libraries, symbols, cell, again = json.loads(sys.argv[1])
+def attempt():
+    for name in modules:
+        __import__(name)
+    if libraries or symbols:
+        import ctypes
+        handles = [ctypes.CDLL(path, ctypes.RTLD_GLOBAL if shared else ctypes.RTLD_LOCAL) for path, shared in libraries]
+        for name in symbols:
+            if not any(hasattr(handle, name) for handle in (*handles, ctypes.CDLL(None))):
+                raise OSError("%s: undefined symbol: %s" % (sys.executable, name))
+if again:
+    try:
+        attempt()
+    except Exception:
+        pass
+exec(cell, {})
+attempt()
+"""
+
+
+class Conditions(NamedTuple):
+    """What a fix changes about the run."""
+
+    variables: Mapping[str, str]
+    cell: str = ""
+    after_failing: bool = False  # the cell runs in the very process that has just failed
+
+
+class Result(NamedTuple):
+    ok: bool
+    said: str  # the error text, for the message readers
+
+
+def reproduce(recipe: Recipe, conditions: Conditions, timeout: float) -> Result:
+    if recipe.way == "python":
+        steps = [recipe.modules, recipe.libraries, recipe.symbols, conditions.cell, conditions.after_failing]
+        command = [recipe.host or "python3", "-B", "-c", _IN_PYTHON, json.dumps(steps)]
+        return _of_child(run(command, timeout=timeout, env={**os.environ, **conditions.variables}))
+    if recipe.way == "loader":
+        return _by_the_loader(recipe, conditions, timeout)
+    if recipe.way == "script":
+        return _as_a_script(recipe, conditions, timeout)
+    return _under_lldb(recipe, conditions, timeout)
+
+
+def _of_child(ended: Ended) -> Result:
+    return Result(ended.status == 0, "" if ended.status == 0 else f"{ended.stderr}\nit {ended.how}")
+
+
+def _by_the_loader(recipe: Recipe, conditions: Conditions, timeout: float) -> Result:
+    """The loader's listing mode binds everything and runs nothing, so the user's program cannot do any harm."""
+    loader, variables = recipe.loader or "", {**os.environ, **conditions.variables}
+    host = recipe.host or (loader if "musl" in loader else shutil.which("true") or "/bin/true")
+    preload = ":".join(filter(None, (variables.pop("LD_PRELOAD", ""), *(path for path, _ in recipe.libraries))))
+    command = [loader, *(["--preload", preload] if preload else []), os.path.realpath(host)]
+    if "musl" in loader:
+        return _of_child(run([loader, "--list", *command[1:]], timeout=timeout, env=variables))
+    ended = run(
+        command, timeout=timeout, env={**variables, "LD_TRACE_LOADED_OBJECTS": "1", "LD_BIND_NOW": "1", "LD_WARN": "1"}
+    )
+    absent = [line.split()[0] for line in ended.stdout.splitlines() if line.endswith("=> not found")]
+    problems = [
+        f"{host}: error while loading shared libraries: {name}: cannot open shared object file: No such file or "
+        "directory"
+        for name in absent
+    ]
+    for line in (*ended.stderr.splitlines(), *ended.stdout.splitlines()) if not absent else ():
+        symbol, _, user = line.partition("\t(")
+        if line.startswith("undefined symbol"):
+            problems.append(f"{host}: symbol lookup error: {user[:-1]}: {symbol}")
+        elif not line.startswith("\t") and "no version information" not in line:
+            problems.append(line)
+    return Result(not problems and ended.status == 0, "\n".join(problems))
+
+
+def _as_a_script(recipe: Recipe, conditions: Conditions, timeout: float) -> Result:
+    checks = (
+        f"if dlsym(nil, {name}) == nil "
+        f'{{ fputs("JIT session error: Symbols not found: [ " + {name} + " ]\\n", stderr); exit(1) }}'
+        for name in map(swift_literal, recipe.symbols)
+    )
+    source = "\n".join([*(f"import {name}" for name in ("Glibc", *recipe.modules)), *checks])
+    flags = [
+        *(f"-I{each}" for each in recipe.include_dirs),
+        *(f"-L{each}" for each in recipe.link_dirs),
+        *(f"-l{each}" for each in recipe.link),
+    ]
+    return _of_child(as_script(recipe.host or "", source, flags, conditions.variables, timeout))
+
+
+def _under_lldb(recipe: Recipe, conditions: Conditions, timeout: float) -> Result:
+    swift = recipe.way == "swift"
+    cells = [*(f"import {name}" for name in recipe.modules), *recipe.expressions]
+    if conditions.cell:  # after the imports, as in a notebook that has already run them
+        imports = sum(cell.lstrip().startswith("import ") for cell in cells) if conditions.after_failing else 0
+        cells.insert(imports, conditions.cell)
+    plan = Plan(
+        "swift" if swift else "c",
+        None if swift else recipe.host,
+        tuple(path for path, _ in recipe.libraries),
+        tuple(cells),
+        recipe.symbols,
+        recipe.link_dirs,
+        recipe.include_dirs,
+        recipe.link,
+        conditions.variables,
+        timeout,
+    )
+    problems = _problems(observe(plan, recipe.debugger), recipe)
+    return Result(not problems, "\n".join(problems))
+
+
+def _problems(seen: Observation, recipe: Recipe) -> list[str]:
+    asked = {path for path, _ in recipe.libraries}
+    problems = [load.error for load in seen.loads if load.error and load.name in asked]
+    problems += [f"{cell.output}\n{cell.error}" for cell in seen.evaluations if cell.error]
+    problems += [f"error: Couldn't look up symbols:\n  {each.name}\n" for each in seen.lookups if not each.genuine]
+    loaded = {os.path.basename(path) for path in (seen.evaluations[-1].modules if seen.evaluations else seen.modules)}
+    silent = [
+        load.error
+        for cell in seen.evaluations
+        for load in cell.loads
+        if load.error and os.path.basename(load.name) in recipe.expected
+    ]
+    if any(not any(each.startswith(name) for each in loaded) for name in recipe.expected):
+        problems += silent or [f"{recipe.expected[0]}: cannot open shared object file: No such file or directory"]
+    return [*problems, *([seen.mishap.detail] if seen.mishap else [])]

@@ -1,0 +1,1 @@
+"""Tries each workaround against the real failure, in child processes and a temporary folder."""
