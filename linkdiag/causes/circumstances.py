@@ -17,7 +17,8 @@ from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed
 def in_context(finding: Finding, needs: Sequence[Need], scene: Scene) -> Finding:
     need, finding = needs[0], replace(finding, _recipe=recipe_for(needs, scene))
     if isinstance(need, LibraryNeed) and need.ignorable:
-        message = f"{finding.message}; the loader warns, and goes on without this preload"
+        reaction = "warns, and goes on" if scene.runtime.libc == "glibc" else "silently goes on"
+        message = f"{finding.message}; the loader {reaction} without this preload"
         finding = replace(finding, message=message, severity="warning", modes=ALL_OK)
     elif scene.subject_is_program:
         fixes = tuple(replace(fix, cell=None, restart=False) for fix in finding.fixes)
