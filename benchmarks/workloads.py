@@ -1,0 +1,100 @@
+"""The work that is timed: on the corpus beside the usual tool, and on generated files at two sizes."""
+
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from measuring import Command
+
+PACKAGES = ("torch", "numpy", "numpy.libs", "scipy", "scipy.libs", "pyarrow")
+# Prints the files that linkdiag searches for a symbol that nothing defines, so that nm can be given the same.
+SEARCHED = """
+import sys
+from linkdiag.commands.inputs import hints_for, machine_for
+from linkdiag.evidence.rings import Ring
+from linkdiag.evidence.survey import Survey
+machine, path = machine_for(None, None, None, None), sys.argv[1]
+process = machine.judge(path, machine.files.open(path)).process
+survey = Survey(process, hints_for(machine.files, [path], (), sys.argv[2:]))
+print("\\n".join(seen.path for ring in Ring for seen in survey.sightings(ring) if seen.file.kind != "program"))
+"""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    work: str
+    ours: Command
+    beside: str
+    theirs: Command
+    goal: float  # the most that the first time may be, in units of the second
+
+
+def linkdiag(*words: object, expected: str) -> Command:
+    return Command((sys.executable, "-m", "linkdiag", *map(str, words)), expected)
+
+
+def shell(script: str, *words: object, expected: str = "") -> Command:
+    return Command(("sh", "-c", script, "sh", *map(str, words)), expected)
+
+
+def library(path: Path, exports: list[str], imports: list[str]) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lines = [".data", *(f".globl {name}\n{name}: .quad 0" for name in exports), *(f".quad {name}" for name in imports)]
+    command = ["cc", "-shared", "-Wl,-z,noexecstack", "-x", "assembler", "-", "-o", str(path)]
+    subprocess.run(command, input="\n".join(lines) + "\n", text=True, check=True)
+    return path
+
+
+def on_the_corpus(corpus: Path, scratch: Path) -> Iterator[Comparison]:
+    packages = [corpus / name for name in PACKAGES]
+    if absent := [str(package) for package in packages if not package.is_dir()]:
+        sys.exit(f"not in the corpus: {shlex.join(absent)}")
+    libraries = sorted(path for package in packages for path in package.rglob("*.so*") if not path.is_symlink())
+    print(f"Corpus: {len(libraries)} libraries, {sum(path.stat().st_size for path in libraries) / 1e6:.0f} MB")
+
+    one = corpus / "torch/lib/libtorch_python.so"
+    ldd = Command(("ldd", "-r", str(one)))
+    yield Comparison("check libtorch_python.so", linkdiag("check", one, expected=": ok"), "ldd -r", ldd, 5)
+
+    each = shell('for library; do ldd -r "$library"; done', *libraries)
+    ours = linkdiag("check", *packages, expected="pyarrow: checked")
+    yield Comparison("check on the four packages", ours, "ldd -r on each library", each, 0.5)
+
+    name = "c10::Device::str"
+    grep = shell(f'nm -A "$@" | c++filt | grep {name}', *libraries, expected=name)
+    ours = linkdiag("why", name, *packages, expected="libc10.so exports it")
+    yield Comparison(f"why {name}", ours, "nm -A | c++filt | grep", grep, 0.2)
+
+    lonely = library(scratch / "lonely/liblonely.so", [], ["_ZN7nowhere13never_writtenEi"])
+    searched = subprocess.check_output([sys.executable, "-c", SEARCHED, lonely, *packages], text=True).splitlines()
+    ours = linkdiag("check", lonely, *(f"--search={package}" for package in packages), expected="error[undefined]")
+    yield Comparison(
+        "a symbol that nothing defines", ours, f"nm on the same {len(searched)} files", shell('nm "$@"', *searched), 0.3
+    )
+
+
+def at_ten_times_the_size(corpus: Path, scratch: Path) -> Iterator[Comparison]:
+    def names(number: int, stem: str) -> list[str]:
+        return [f"_ZN5scale{len(f'{stem}{n}')}{stem}{n}Ei" for n in range(number)]
+
+    def files(number: int) -> Command:
+        first = library(scratch / f"files{number}/lib0.so", names(200, "f"), ["puts"])
+        for n in range(1, number):
+            shutil.copy(first, first.with_name(f"lib{n}.so"))
+        return linkdiag("check", first.parent, expected=f"checked {number:,} libraries")
+
+    def symbols(number: int) -> Command:
+        provider = library(scratch / f"symbols{number}/libprovider.so", names(number, "f"), [])
+        user = library(provider.with_name("libuser.so"), [], names(number, "f"))
+        return linkdiag("check", user, "--preload", provider, expected=": ok")
+
+    def missing(number: int) -> Command:
+        user = library(scratch / f"missing{number}/libuser.so", [], names(number, "absent"))
+        return linkdiag("check", user, "-L", corpus / "pyarrow", expected="error[undefined]")
+
+    for what, make, usual in (("files", files, 200), ("symbols", symbols, 50_000), ("missing symbols", missing, 500)):
+        yield Comparison(f"{10 * usual:,} {what}", make(10 * usual), f"{usual:,}", make(usual), 12)
