@@ -12,6 +12,7 @@ from linkdiag.formats.identify import Binary, Unusable, identify
 from linkdiag.formats.source import DamagedError, Source
 
 _MOST_LINKS = 40
+_MOST_REMEMBERED_PATHS = 200_000  # each dependency is sought in each folder of a run path, and both may be thousands
 _SPECIAL = {stat.S_IFDIR: "a folder", stat.S_IFIFO: "a FIFO", stat.S_IFSOCK: "a socket"}
 
 
@@ -31,7 +32,13 @@ class FileSystem:
         self._packages.append(self.real(root))
 
     def _may_be_member(self, archive: str, path: str) -> bool:
-        return all(is_within(os.path.realpath(path), root) for root in self._packages if is_within(archive, root))
+        return all(self._leads_into(path, root) for root in self._packages if is_within(archive, root))
+
+    def _leads_into(self, path: str, folder: str) -> bool:
+        try:
+            return is_within(self.resolve(path), folder)
+        except (OSError, ValueError):
+            return False
 
     def locate(self, path: str) -> str:
         """Where a path in a run path, a cache or a header leads."""
@@ -49,6 +56,8 @@ class FileSystem:
             return self._resolved[path]
         if links > _MOST_LINKS or len(path) > 4096 or path.count("/") > 256:
             raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)
+        if len(self._resolved) > _MOST_REMEMBERED_PATHS:
+            self._resolved = {"/": "/"}
         # A loop, because forty links that each lead to a deep path would overflow the stack.
         steps = []
         while path not in self._resolved and (parts := os.path.split(path))[0] != path:

@@ -77,11 +77,13 @@ class Archive:
             return Member(name, offset, self._outside(name), start)
         return Member(name, offset, self.source.part(start, size, f"member {name}"), _even(start + size))
 
+    def _path_of(self, name: str) -> str:
+        return os.path.join(os.path.dirname(self.source.path), name)
+
     def _outside(self, name: str) -> Source | None:
-        path = os.path.join(os.path.dirname(self.source.path), name)
+        if not self._may_read(path := self._path_of(name)):
+            return None
         try:
-            if not self._may_read(path):
-                return None
             status = os.stat(path)
         except (OSError, ValueError):
             return None
@@ -104,7 +106,8 @@ class Archive:
         offsets = set()
         for member in self.members():
             if member.content is None:
-                raise DamagedError(f"a thin archive whose member {member.name} is missing")
+                state = "missing" if self._may_read(self._path_of(member.name)) else "outside the package"
+                raise DamagedError(f"a thin archive whose member {member.name} is {state}")
             offsets.add(member.offset)
             try:
                 file = self.object_of(member) if members_too else None

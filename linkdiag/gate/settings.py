@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -10,7 +11,10 @@ from typing import Any, NamedTuple
 from linkdiag.model.errors import InputError
 
 THRESHOLDS = ("error", "warning")
-_LARGEST_FILE = 1 << 22
+_LARGEST_FILE = 1 << 20
+# The standard library's parsers take quadratic time on these: a key of many parts, and a long gap in a line.
+_COSTLY_TOML = r"""(?m)^\[*(?:[\w"' \t-]*\.){100}"""
+_COSTLY_INI = r"\S[^\S\n]{500}"
 _FOLDER_LISTS = ("search", "link-dirs", "include-dirs")
 _LISTS = ("ignore", "external", "require", "require-module", *_FOLDER_LISTS)
 _KEYS = ("fail-on", "baseline", *_LISTS)
@@ -80,6 +84,8 @@ def _table(path: str) -> Mapping[str, object] | None:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(path, "cannot read the settings: the file is not UTF-8") from None
+    if re.search(_COSTLY_TOML if path.endswith(".toml") else _COSTLY_INI, text):
+        raise InputError(path, "cannot read the settings: a line has a key of over 100 parts, or a gap of 500 spaces")
     return _from_toml(path, text) if path.endswith(".toml") else _from_ini(path, text)
 
 

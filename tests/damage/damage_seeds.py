@@ -22,12 +22,16 @@ SOURCE = """int getpid(void); __thread int slot; int state = 1;
 ABSENT = "cannot open shared object file: No such file or directory"
 MESSAGES = [
     "error: Couldn't lookup symbols:\n  offered\n  static M.Device.all.getter : Swift.Array<M.Device>\n",
-    'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\n    import m\n'
-    "ImportError: /app/libuser.so: undefined symbol: _Z7offeredi\n",
+    (
+        'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\n    import m\n'
+        "ImportError: /app/libuser.so: undefined symbol: _Z7offeredi\n"
+    ),
     f"$ LD_LIBRARY_PATH=/app ./main\n./main: error while loading shared libraries: libgone.so.1: {ABSENT}\n",
     "OSError: /lib/libc.so.6: version `GLIBC_2.99' not found (required by /app/libuser.so)\n",
-    "cc main.o -L/app -luser\n/usr/bin/ld: main.o: in function `main':\n"
-    "m.c:(.text+0x5): undefined reference to `ns::f(int)'\n/usr/bin/ld: cannot find -lgone\n",
+    (
+        "cc main.o -L/app -luser\n/usr/bin/ld: main.o: in function `main':\n"
+        "m.c:(.text+0x5): undefined reference to `ns::f(int)'\n/usr/bin/ld: cannot find -lgone\n"
+    ),
     "ld.lld: error: undefined symbol: kept\n>>> referenced by m.c\n>>> m.o:(main)\n",
     "JIT session error: Symbols not found: [ $s1M1fyyF, kept ]\nn.swift:1:8: error: no such module 'Nope'\n",
     "\x1b[31mError relocating /app/libuser.so: absent: symbol not found\x1b[0m\r\n",

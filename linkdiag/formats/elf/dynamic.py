@@ -45,7 +45,7 @@ _VERDAUX = "II"  # vda_name, vda_next
 _VERNEED = "4xIII"  # vn_file, vn_aux, vn_next
 _VERNAUX = "4xHHII"  # vna_flags, vna_other, vna_name, vna_next
 _MOST_VERSIONS = 0x8000
-_LARGEST_DYNAMIC_SECTION = 1 << 16  # 4,096 entries, or twice as many in a 32-bit file. A linker writes about 30.
+_LARGEST_DYNAMIC_SECTION = 1 << 18  # 16,384 entries of a 64-bit file: room for a library for each source file
 
 
 class Dependency(NamedTuple):
