@@ -36,6 +36,7 @@ from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import Fix, repair
 from linkdiag.model.modes import ALL_FAIL, ONLY_COMPILED
 from linkdiag.model.needs import LibraryNeed, SymbolNeed
+from linkdiag.model.quoting import quote
 from linkdiag.model.wording import count, listing
 from linkdiag.names.demangle import language
 
@@ -71,10 +72,13 @@ class StaticOnly(Cause[Definition]):
         return None
 
     def for_symbol(self, need: SymbolNeed, scene: Scene, ring: Ring) -> Clue[Definition] | None:
-        # A version ties a reference to a shared library, so it was never meant to come from an archive.
-        found = [
-            each for each in scene.survey.definitions(need.name, ring) if each.reach == "static" and not need.version
-        ]
+        found = [each for each in scene.survey.definitions(need.name, ring) if each.reach == "static"]
+        if need.version:
+            # A version ties a reference to one library. Only that library's own archive, close by, can stand for it.
+            own = link_name(need.library) if need.library and ring <= Ring.REQUESTED else None
+            found = [each for each in found if link_name(each.path) == own]
+            if any(each.reach == "exported" for each in scene.survey.definitions(need.name, Ring.LOADED)):
+                return None
         if not found or scene.providers(need, ring):
             return None
         best = min(
@@ -234,12 +238,12 @@ def _repairs(definition: Definition, taker: str | None, requester: str | None) -
         yield _swift_repair(target)
         return
     yield repair(
-        f"build lib{target}.so with -shared -fPIC and link its users with -l{target} (CMake: add_library({target} "
-        "SHARED ...))"
+        f"build lib{target}.so with -shared -fPIC and link its users with -l{quote(target)} "
+        f"(CMake: add_library({target} SHARED ...))"
     )
     if taker:
         yield repair(
-            f"or link all of it into {short(taker)}: -Wl,--whole-archive {name} -Wl,--no-whole-archive (CMake: "
+            f"or link all of it into {short(taker)}: -Wl,--whole-archive {quote(name)} -Wl,--no-whole-archive (CMake: "
             f'target_link_libraries({link_name(taker)} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,{target}>"))'
         )
     elif requester:

@@ -36,6 +36,8 @@ class Undefined(Cause[SymbolNeed]):
     def describe(self, clues: Sequence[Clue[SymbolNeed]], scene: Scene) -> Finding:
         names, requester = names_of(clues), clues[0].need.file
         seen = [each for name in names for each in scene.survey.within(name, Ring) if each.reach == "exported"]
+        tied = [clue.proof.name for clue in clues if clue.proof.version]
+        seen += [each for name in tied for each in scene.survey.within(name, Ring) if each.reach == "static"]
         programs = [each for each in seen if each.file.kind == "program" and each.ring != Ring.LOADED]
         expected = dict.fromkeys(f"{clue.proof.library} ({clue.proof.version})" for clue in clues if clue.proof.library)
         evidence = [
