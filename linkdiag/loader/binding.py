@@ -50,18 +50,29 @@ def references(library: Loaded) -> list[Symbol]:
     )
 
 
-def bind(library: Loaded, scope: Sequence[Loaded], runtime: Runtime) -> dict[Symbol, Loaded | None]:
-    """The first file in the scope that offers each reference."""
+def bind(
+    library: Loaded, scope: Sequence[Loaded], runtime: Runtime, *, own: bool = False
+) -> dict[Symbol, Loaded | None]:
+    """The first file in the scope that offers each reference. `own` adds the file's uses of its own definitions."""
+    dynamic = library.file.dynamic
     bound: dict[Symbol, Loaded | None] = dict.fromkeys(references(library))
+    if own:
+        used = dynamic.symbols.at(sorted(at for at in dynamic.relocations.referenced if at < len(dynamic.symbols)))
+        for symbol in used:
+            if symbol.defined and symbol.name and symbol not in bound:
+                # Another file may take a definition over, unless it is protected or -Bsymbolic. musl heeds neither.
+                kept = runtime.libc == "glibc" and (dynamic.symbolic or symbol.visibility == "protected")
+                bound[symbol] = library if kept or not symbol.visible else None
     pending: dict[str, list[Symbol]] = {}
-    for reference in bound:
-        pending.setdefault(reference.name, []).append(reference)
+    for reference, provider in bound.items():
+        if provider is None:
+            pending.setdefault(reference.name, []).append(reference)
     for candidate in scope:
         if not pending:
             break
         for name, definitions in candidate.file.dynamic.symbols.definitions(pending).items():
             for reference in pending.pop(name):
-                is_copy = candidate is library and reference.defined
+                is_copy = candidate is library and reference.position in dynamic.relocations.copied
                 if not is_copy and choose(definitions, reference.version, runtime.libc):
                     bound[reference] = candidate
                 else:
@@ -77,9 +88,20 @@ def unmet(library: Loaded, scope: Sequence[Loaded], runtime: Runtime) -> list[Ne
     bound = bind(library, scope, runtime)
     needs = _unmet(library, scope, runtime, bound)
     if not needs:
-        providers = (*(other for symbol, other in bound.items() if symbol.binding != "weak"), *library.providers())
+        providers = [other for symbol, other in bound.items() if _is_required(symbol, runtime)] + library.providers()
         runtime.sufficient[library.file] = {other.file for other in providers if other}
     return needs
+
+
+def _is_required(reference: Symbol, runtime: Runtime) -> bool:
+    """A weak reference may stay unmet, except that musl crashes on one to a thread-local variable."""
+    return reference.binding != "weak" or (reference.kind == "tls" and runtime.libc == "musl")
+
+
+def _is_looked_up(reference: Symbol, library: Loaded) -> bool:
+    """An import may be listed and yet be named by no relocation."""
+    relocations = library.file.dynamic.relocations
+    return not relocations.complete or reference.position in relocations.referenced
 
 
 def _unmet(
@@ -87,13 +109,13 @@ def _unmet(
 ) -> list[Need]:
     versions = _missing_versions(library, scope, bound, runtime) if runtime.libc == "glibc" else []
     explained = {(need.library, need.version) for need in versions}
-    missing = [reference for reference, provider in bound.items() if provider is None and reference.binding != "weak"]
+    missing = [symbol for symbol, provider in bound.items() if provider is None and _is_required(symbol, runtime)]
     dynamic = library.file.dynamic
     needs: list[Need] = [*versions]
     for reference in sorted(missing, key=lambda symbol: symbol.name):
         relocations = dynamic.relocations
-        if relocations.complete and reference.position not in relocations.referenced:
-            continue  # listed, but never looked up
+        if not _is_looked_up(reference, library):
+            continue
         required = dynamic.required_versions.get(dynamic.symbols.version_number(reference.position))
         if required and (required.library, required.name) in explained:
             continue
@@ -118,7 +140,7 @@ def _missing_versions(
             fatal = not required.weak
         else:
             strict = runtime.version < _TOLERATES_UNVERSIONED_SINCE and not offered.has_symbol_versions
-            fatal = strict and any(bound[symbol] is provider for symbol in users)
+            fatal = strict and any(bound[symbol] is provider and _is_looked_up(symbol, library) for symbol in users)
         if fatal:
             names = tuple(sorted(symbol.name for symbol in users))
             needs.append(VersionNeed(required.name, required.library, provider.path, library.path, names))

@@ -89,7 +89,7 @@ class Process:
             if isinstance(found, Loaded):
                 roots.append(found)
             else:
-                load.failures.append(found._replace(file=None, ignorable=runtime.libc == "glibc"))
+                load.failures.append(found._replace(file=None, ignorable=True))
         if not program:
             found = self._request("libc.so.6", None, load)
             roots.append(found if isinstance(found, Loaded) else self._loader)
@@ -176,7 +176,7 @@ class Process:
                 return library
 
         refusals: list[Refusal] = []
-        lists = [] if "/" in name else self.search.folder_lists(requester)
+        lists = [] if "/" in name else self.search.folder_lists(requester, preload=rule == "preload")
         found = self._search(name, lists, requester, refusals) if lists else self._open(name, requester, rule, refusals)
         observed = self._observed.get(name)
         if observed and (found is None or all(found[1] is not file for _, file in self._observed.values())):
@@ -193,7 +193,11 @@ class Process:
             None if rule == "given" else requester,  # a caller of dlopen does not pass its RPATH down
             load,
         )
-        library.names.add(name)
+        if not musl:
+            library.names.add(name)
+        elif lists and all("/" in known for known in library.names):
+            # musl keeps one name for a library: the last part of the path by which it was first opened.
+            library.names.add(library.path.rpartition("/")[2])
         return library
 
     def _open(

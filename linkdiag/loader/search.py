@@ -67,7 +67,7 @@ class Search:
             if entry or glibc
         ]
 
-    def folder_lists(self, requester: Loaded | None) -> list[list[Place]]:
+    def folder_lists(self, requester: Loaded | None, *, preload: bool = False) -> list[list[Place]]:
         """The lists of folders to try. The cache stands among them as a list of its own."""
         chain = []
         while requester is not None:
@@ -76,6 +76,9 @@ class Search:
         inherited = [*chain, self.program] if self.program and self.program not in chain else chain
         defaults = [Place(folder, "default") for folder in self._runtime.default_folders]
         if self._runtime.libc == "musl":
+            # Nothing asked for a preload, so the program's run path serves neither it nor its dependencies.
+            if preload or any(owner.place.found_by == "preload" for owner in chain):
+                inherited = [owner for owner in chain if owner is not self.program]
             return [self.library_path(), *map(self.run_path, inherited), self._installed, defaults]
 
         own = inherited[0].file.dynamic if inherited else None

@@ -1,0 +1,139 @@
+"""What the real loader and the model each make of one launch, and where they differ."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from linkdiag.commands.inputs import machine_for
+from linkdiag.loader.binding import bind, exports
+from linkdiag.loader.loaded import Loaded
+from linkdiag.loader.process import Process
+from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed, VersionNeed
+
+from .generator import UNIQUE, Launch
+
+Fact = tuple[str, ...]
+_BINDING = re.compile(r"binding file (\S+) \[0\] to (\S+) \[0\]: \w+ symbol `(w_\w+)'")
+_COMPLAINTS = (
+    r"(\S+): cannot open shared object file",
+    r"Error loading shared library (\S+):",
+    r"version `(\w+)' not found",
+    r"undefined symbol: (\w+)",
+    r"(\w+): symbol not found",
+)
+
+
+class Comparison(NamedTuple):
+    loads: bool
+    bindings: int
+    differences: list[str]
+    contested: bool = False
+
+
+def run(launch: Launch, folder: Path) -> subprocess.CompletedProcess[str]:
+    variables = {"LD_LIBRARY_PATH": ":".join(launch.library_path), "LD_PRELOAD": ":".join(launch.preload)}
+    variables |= {"LD_BIND_NOW": "1", "LD_DEBUG": "bindings"}
+    mark = "+" if launch.earlier_are_global else ""
+    arguments = [f"{mark}{path}" for path in launch.opened[:-1]] + [str(path) for path in launch.opened[-1:]]
+    return subprocess.run([launch.program, *arguments], env=variables, cwd=folder, capture_output=True, text=True)
+
+
+def compare(launch: Launch, folder: Path) -> Comparison:
+    real = run(launch, folder)
+    before = os.getcwd()
+    os.chdir(folder)  # for relative run paths
+    try:
+        process, needs = _model(launch)
+        if real.returncode or needs:
+            return Comparison(not real.returncode, 0, _compare_failures(real, needs))
+        return _compare_successes(launch, real, process)
+    finally:
+        os.chdir(before)
+
+
+def _model(launch: Launch) -> tuple[Process, list[Need]]:
+    machine = machine_for(launch.program, launch.preload, launch.library_path, None)
+    outcome = machine.judge(str(launch.program), machine.files.open(str(launch.program)))
+    process, needs = outcome.process, _fatal(outcome.needs)
+    for path in launch.opened[:-1]:
+        needs = needs or _fatal(process.unmet(process.dlopen(str(path), into_global_scope=launch.earlier_are_global)))
+    if launch.opened and not needs:
+        machine = machine.being(process) if launch.opened[:-1] else machine
+        outcome = machine.judge(str(launch.opened[-1]), machine.files.open(str(launch.opened[-1])))
+        process, needs = outcome.process, _fatal(outcome.needs)
+    return process, needs
+
+
+def _fatal(needs: list[Need]) -> list[Need]:
+    return [need for need in needs if not (isinstance(need, LibraryNeed) and need.ignorable)]
+
+
+def _compare_failures(real: subprocess.CompletedProcess[str], needs: list[Need]) -> list[str]:
+    """The loader stops at its first complaint, which must be among the model's."""
+    said = "\n".join(line for line in real.stderr.splitlines() if not re.match(r"\s*\d+:\t|ERROR: ld.so: ", line))
+    named = {need.name for need in needs if isinstance(need, LibraryNeed | SymbolNeed)}
+    named |= {name for need in needs if isinstance(need, VersionNeed) for name in (need.version, *need.symbols)}
+    first = min(filter(None, (re.search(each, said) for each in _COMPLAINTS)), key=re.Match.start, default=None)
+    # Before glibc 2.41, a version asked of a library that has none ends in a failed assertion.
+    asserted = "check_match: Assertion" in said and any(isinstance(need, VersionNeed) for need in needs)
+    crashed = real.returncode == -signal.SIGSEGV and "w_t0" in named  # musl, on a weak thread-local reference
+    if real.returncode and (asserted or crashed or (first and first[1] in named)):
+        return []
+    return [f"the loader exits {real.returncode} with {said!r}; the model finds {sorted(named)}"]
+
+
+def _compare_successes(launch: Launch, real: subprocess.CompletedProcess[str], process: Process) -> Comparison:
+    def plain(word: str) -> str:
+        """A link's own name is kept: it shows by which route the file was found."""
+        if word in ("-", str(launch.program)):
+            return "program"
+        if re.search(r"/(libc\.so|ld-)", word):
+            return "libc"
+        return os.path.join(os.path.realpath(os.path.dirname(word)), os.path.basename(word)) if "/" in word else word
+
+    seen = [tuple(map(plain, line.split())) for line in real.stdout.splitlines()]
+    seen = [fact for fact in seen if fact[1] != "libc"]
+    expected = [tuple(map(plain, fact)) for library in process.loaded for fact in _facts(library, process)]
+    expected = [fact for fact in expected if fact[1] != "libc"]
+    logged = {("binds", plain(user), name, plain(provider)) for user, provider, name in _BINDING.findall(real.stderr)}
+    contested = {plain(path) for path in _contested_unique(launch, process)}
+
+    def blurred(fact: Fact) -> Fact:
+        return (*fact[:3], "a definition") if fact[2:3] == (UNIQUE,) and fact[3] in contested else fact
+
+    seen, expected, logged = [*map(blurred, seen)], [*map(blurred, expected)], {*map(blurred, logged)}
+    differences = [f"only the loader: {fact}" for fact in sorted({*seen} - {*expected})]
+    differences += [f"only the model: {fact}" for fact in sorted({*expected} - {*seen})]
+    if [fact for fact in seen if fact[0] == "loaded"] != [fact for fact in expected if fact[0] == "loaded"]:
+        differences.append("the load order differs")
+    differences += [f"only LD_DEBUG: {fact}" for fact in sorted(logged - {*expected})]
+    return Comparison(True, len({fact for fact in seen if fact[0] == "binds"}), differences, bool(contested))
+
+
+def _contested_unique(launch: Launch, process: Process) -> list[str]:
+    """glibc keeps the first GNU unique definition that any lookup finds. Where lookups go through different scopes,
+    which is first depends on the order of relocation. That is not modelled, as it cannot make a load fail."""
+    holders = [library for library in process.loaded if exports(library.file, UNIQUE)]
+    scopes_differ = len(launch.opened) > 1 or any(library.file.dynamic.symbolic for library in holders)
+    return (
+        [library.path for library in holders] if len(holders) > 1 and scopes_differ and launch.libc == "glibc" else []
+    )
+
+
+def _facts(library: Loaded, process: Process) -> list[Fact]:
+    facts: list[Fact] = [("loaded", library.path)]
+    if process.runtime.libc == "glibc":
+        for name, found in (library.dependencies or {}).items():
+            facts.append(("needs", library.path, name, found.path if isinstance(found, Loaded) else "none"))
+    if library.place.found_by == "interpreter" or library.name == "libc.so.6":
+        return facts
+    used = library.file.dynamic.relocations.referenced
+    for symbol, provider in bind(library, process.scope_of(library), process.runtime, own=True).items():
+        if symbol.name.startswith("w_") and symbol.position in used:
+            facts.append(("binds", library.path, symbol.name, provider.path if provider else "none"))
+    return facts
