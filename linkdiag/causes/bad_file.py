@@ -16,6 +16,7 @@ from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import Fix, advice, repair
 from linkdiag.model.modes import ALL_FAIL, ONLY_COMPILED, Modes
 from linkdiag.model.needs import LibraryNeed, Refusal
+from linkdiag.model.quoting import quote
 
 
 class BadFile(Cause[Refusal]):
@@ -83,7 +84,7 @@ class BadFile(Cause[Refusal]):
 
 def _cures(refusal: Refusal, file: Binary | None) -> list[Fix]:
     name, target = short(refusal.place.path), link_name(refusal.place.path)
-    shared = f"cc -shared -fPIC -Wl,-soname,{name} (CMake: add_library({target} SHARED ...))"
+    shared = f"cc -shared -fPIC -Wl,-soname,{quote(name)} (CMake: add_library({target} SHARED ...))"
     kind = getattr(file, "kind", None) if not isinstance(file, ElfFile) else None
     if not named_like_library(name) and not isinstance(file, ElfFile) and ".swift" not in name:
         return [advice(f"download or build {name} again")]
@@ -91,7 +92,7 @@ def _cures(refusal: Refusal, file: Binary | None) -> list[Fix]:
         return [advice(f"install {name} again"), repair("ship the whole file that swiftc -emit-module wrote")]
     if refusal.obstacle == "no-dlopen":
         return [
-            advice(f"start the program with LD_PRELOAD={refusal.place.path}"),
+            advice(f"start the program with LD_PRELOAD={quote(refusal.place.path)}"),
             repair("link it without -z nodlopen"),
         ]
     if refusal.obstacle == "unreadable":

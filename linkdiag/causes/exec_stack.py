@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from shlex import quote
 
 from linkdiag.causes.cause import Cause, Clue
 from linkdiag.causes.phrases import link_name, needed_by, short
@@ -15,6 +14,7 @@ from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import advice, repair, workaround
 from linkdiag.model.modes import ALL_OK, ONLY_COMPILED
 from linkdiag.model.needs import LibraryNeed
+from linkdiag.model.quoting import quote
 
 
 class ExecStack(Cause[str]):

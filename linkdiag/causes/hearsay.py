@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from shlex import quote
 
 from linkdiag.causes.order import CAUSES
 from linkdiag.causes.phrases import named, short, subject_of
@@ -11,6 +10,7 @@ from linkdiag.messages.complaint import Complaint
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import advice
 from linkdiag.model.modes import ALL_UNKNOWN, Mode
+from linkdiag.model.quoting import quote
 
 MODE_OF_TOOL: dict[str, Mode] = {"lldb": "repl", "jit": "jit", "loader": "dlopen", "linker": "compiled"}
 

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from shlex import quote
 
 from linkdiag.causes.cause import Cause, Clue
 from linkdiag.causes.phrases import link_name, looked_in, module_name, needed_by, run_path_words, short
@@ -15,6 +14,7 @@ from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import Fix, advice, repair, workaround
 from linkdiag.model.modes import ALL_FAIL, ALL_UNKNOWN, Modes
 from linkdiag.model.needs import LibraryNeed
+from linkdiag.model.quoting import quote
 from linkdiag.model.wording import listing
 
 _MOST_COPIES = 6
@@ -108,7 +108,7 @@ def _for_linker(need: LibraryNeed, scene: Scene) -> Finding:
         plight, now = "which is not in a folder that it searches", f"add -L{quote(os.path.dirname(usable.path))}"
     elif found and found[0].relation == "other version":
         plight = f"and only the run-time file {short(found[0].path)} is installed"
-        now = f"install the library's development package (-dev), or link with -l:{short(found[0].path)}"
+        now = f"install the library's development package (-dev), or link with -l:{quote(short(found[0].path))}"
     else:
         plight, now = (
             "which was not found",
@@ -150,7 +150,8 @@ def _for_module(
         plight = f"does not exist; the code is in {short(holder)}"
         fixes = [
             workaround(
-                f"start the REPL with -l{link_name(holder)}", LinkFlag(os.path.dirname(holder), link_name(holder))
+                f"start the REPL with -l{quote(link_name(holder))}",
+                LinkFlag(os.path.dirname(holder), link_name(holder)),
             ),
             workaround(f"or load {holder}", Preload(holder)),
         ]
@@ -159,7 +160,8 @@ def _for_module(
     if copy:
         fixes.append(workaround(f"or load {copy.path} by its path", Preload(copy.path)))
     cure = (
-        f"install {need.name} beside the module, or correct swiftc's -module-link-name {link} (SwiftPM: the name of "
+        f"install {need.name} beside the module, or correct swiftc's -module-link-name {quote(link)} "
+        "(SwiftPM: the name of "
         "the "
         f"dynamic product; CMake: install(TARGETS {link} LIBRARY), with its name link)"
     )
@@ -250,7 +252,8 @@ def _fixes(
         yield advice("correct the name, or remove it from LD_PRELOAD" if need.ignorable else "load it by its full path")
     elif "/" in need.name:
         yield repair(
-            f"link {name} with -Wl,-soname,{name}, and {short(requester)} with -L and -l{link_name(name)}, so that it "
+            f"link {name} with -Wl,-soname,{quote(name)}, "
+            f"and {short(requester)} with -L and -l{quote(link_name(name))}, so that it "
             "records a name and not a path (CMake: IMPORTED_NO_SONAME, for a library that cannot be rebuilt)"
         )
     elif usable and usable.relation == "same soname":

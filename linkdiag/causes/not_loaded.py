@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from shlex import quote
 from typing import TYPE_CHECKING
 
 from linkdiag.causes.cause import Cause, Clue
@@ -17,6 +16,7 @@ from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import Fix, advice, repair, workaround
 from linkdiag.model.modes import Modes
 from linkdiag.model.needs import SymbolNeed
+from linkdiag.model.quoting import quote
 from linkdiag.model.wording import listing
 from linkdiag.names.query import Spelling
 
@@ -82,9 +82,10 @@ class NotLoaded(Cause[Definition]):
 def _elsewhere(scene: Scene, path: str, mode: str | None) -> list[Fix]:
     fixes = [workaround(f"in LLDB: process load {path}", LoadInDebugger(path))] if mode in ("repl", None) else []
     if mode == "jit":
-        fixes.append(advice(f"give it to the JIT: lli --dlopen={path}, or .L {path} in cling"))
+        fixes.append(advice(f"give it to the JIT: lli --dlopen={quote(path)}, or .L {path} in cling"))
     name = link_name(path)
-    cure = f"link the program with -Wl,--no-as-needed -l{name} (CMake: target_link_libraries(PROGRAM PRIVATE {name}))"
+    cure = f"link the program with -Wl,--no-as-needed -l{quote(name)} "
+    cure += f"(CMake: target_link_libraries(PROGRAM PRIVATE {name}))"
     return [*fixes, load_first(scene, path), repair(cure)]
 
 
@@ -93,12 +94,12 @@ def _in_swift(session: Session, path: str, names: Sequence[str]) -> tuple[str, s
     owners = [*Spelling(names[0]).modules[:1], name]
     found = next(filter(None, map(session.index.find, owners)), None)
     fixes = [
-        workaround(f"start the REPL or the script with -L {quote(folder)} -l{name}", LinkFlag(folder, name)),
+        workaround(f"start the REPL or the script with -L {quote(folder)} -l{quote(name)}", LinkFlag(folder, name)),
         workaround(f"or load {path} by its path", Preload(path)),
         repair(
-            f"build the module with swiftc -module-link-name {name} (SwiftPM: -Xswiftc -module-link-name -Xswiftc "
-            f"{name}; "
-            f"CMake: target_compile_options({name} PRIVATE -module-link-name {name})); for a C module, add "
+            f"build the module with swiftc -module-link-name {quote(name)} "
+            f"(SwiftPM: -Xswiftc -module-link-name -Xswiftc {quote(name)}; "
+            f"CMake: target_compile_options({name} PRIVATE -module-link-name {quote(name)})); for a C module, add "
             f'`link "{name}"` to its module map'
         ),
     ]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from shlex import quote
 
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.owners import Owner, Owners
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import advice
+from linkdiag.model.quoting import quote
 from linkdiag.model.wording import listing
 
 _CURED_BY_REINSTALLING = ("bad-file", "wrong-platform", "python-mismatch", "library-not-found")

@@ -12,6 +12,7 @@ from linkdiag.evidence.definitions import Definition
 from linkdiag.evidence.rings import Ring
 from linkdiag.model.findings import Confidence, Evidence, SymbolName
 from linkdiag.model.needs import FOUND_BY_WORDS, Place, SymbolNeed, VersionNeed
+from linkdiag.model.quoting import quote
 from linkdiag.model.wording import clipped, count, listing
 from linkdiag.names.demangle import demangle, demangled
 from linkdiag.names.query import Spelling
@@ -36,7 +37,7 @@ def module_name(path: str | None) -> str:
 
 def link_flag(path: str) -> str:
     name = os.path.basename(path)
-    return f"-l{link_name(name)}" if re.fullmatch(r"lib[^.]*\.(a|so(\.[\d.]+)?)", name) else f"-l:{name}"
+    return quote(f"-l{link_name(name)}" if re.fullmatch(r"lib[^.]*\.(a|so(\.[\d.]+)?)", name) else f"-l:{name}")
 
 
 def is_c_library(path: str) -> bool:
@@ -121,6 +122,6 @@ def origin_path(requester: str, folder: str) -> str:
 def run_path_words(requester: str, folder: str) -> str:
     entry = origin_path(requester, folder)
     return (
-        f"-Wl,-rpath,'{entry}' (CMake: set_target_properties({link_name(requester)} PROPERTIES INSTALL_RPATH "
+        f"-Wl,-rpath,{quote(entry)} (CMake: set_target_properties({link_name(requester)} PROPERTIES INSTALL_RPATH "
         f'"{entry}"))'
     )

@@ -15,6 +15,7 @@ from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import Fix, advice, repair
 from linkdiag.model.modes import Modes
 from linkdiag.model.needs import ExtensionNeed, SymbolNeed
+from linkdiag.model.quoting import quote
 from linkdiag.model.wording import listing
 
 _ONLY_IMPORT_FAILS = Modes("unknown", "fails", "unknown", "unknown")
@@ -53,7 +54,9 @@ class PythonMismatch(Cause[None]):
         need, program = clues[0].need, scene.process.program
         python = program.path if program else "python"
         rebuild = (
-            advice(f"install or build it with this interpreter: {python} -m pip install --force-reinstall PACKAGE"),
+            advice(
+                f"install or build it with this interpreter: {quote(python)} -m pip install --force-reinstall PACKAGE"
+            ),
             repair(
                 "build it against that interpreter's headers, with -I from its sysconfig (CMake: "
                 f"Python_EXECUTABLE={python})"

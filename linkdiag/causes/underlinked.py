@@ -3,7 +3,6 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Sequence
-from shlex import quote
 
 from linkdiag.causes.cause import Cause, Clue
 from linkdiag.causes.phrases import (
@@ -29,6 +28,7 @@ from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import advice, repair
 from linkdiag.model.modes import ONLY_COMPILED, Modes
 from linkdiag.model.needs import SymbolNeed
+from linkdiag.model.quoting import quote
 from linkdiag.model.wording import listing
 from linkdiag.names.demangle import language
 
@@ -89,7 +89,9 @@ class Underlinked(Cause[Definition]):
         provider, names = clues[0].proof, names_of(clues)
         folder, name = os.path.split(provider.path)
         flags = (
-            f"-l{link_name(name)}" if name.startswith("lib") and name.endswith((".so", ".a")) else quote(provider.path)
+            f"-l{quote(link_name(name))}"
+            if name.startswith("lib") and name.endswith((".so", ".a"))
+            else quote(provider.path)
         )
         if flags.startswith("-l") and provider.ring != Ring.SYSTEM:
             flags = f"-L{quote(folder)} {flags}"

@@ -89,7 +89,7 @@ def _arguments(plan: Wrapping, wanted: Sequence[Definition], scene: Scene, *, wh
         passed = [word for flag in (*inputs, *libraries[1:], *run_path) for word in ("-Xlinker", flag)]
         return ("-emit-library", libraries[0], *passed, *(["-lstdc++"] if "c++" in plan.languages else []))
 
-    arguments = ["-shared", *(f"-Wl,{word}" if word.startswith("-") else word for word in inputs)]
+    arguments = ["-shared", *(passed for word in inputs for passed in _through_the_driver(word))]
     if any(isinstance(archive, Archive) and archive.has_bsd_index for archive in plan.archives):
         arguments.append("-fuse-ld=lld")  # GNU ld takes that index for a member
     for folder in _private(homes, scene):  # -Wl would split a path at its commas
@@ -102,6 +102,13 @@ def _swift_runtime(scene: Scene) -> str:
 
     toolchain = toolchain_on_path(scene.files)
     return os.path.join(toolchain.runtime_folders[0] if toolchain else "/usr/lib/swift/linux", "libswiftCore.so")
+
+
+def _through_the_driver(word: str) -> list[str]:
+    if not word.startswith("-"):
+        return [word]
+    # -Wl would make a new option of whatever follows a comma in a symbol's name.
+    return ["-Xlinker", word] if "," in word else [f"-Wl,{word}"]
 
 
 def _private(folders: Sequence[str], scene: Scene) -> list[str]:

@@ -11,6 +11,7 @@ from linkdiag import __version__
 from linkdiag.cli.options import OUTPUT
 from linkdiag.cli.subcommands import SUBCOMMANDS, Subcommand
 from linkdiag.model.errors import UsageError
+from linkdiag.render.output import finish_output
 
 if TYPE_CHECKING:
     from linkdiag.model.report import Report
@@ -39,6 +40,10 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}; see `{self.prog} --help`")
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        finish_output()  # of --help or --version
+        super().exit(status, message)
 
 
 def parse(arguments: Sequence[str]) -> Invocation:

@@ -4,20 +4,36 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
 
-from linkdiag.cli.arguments import parse
-from linkdiag.model.errors import Error
+TYPE_CHECKING = False  # until `main` runs, Ctrl-C gives a traceback, so nothing is imported before it
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 _INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        return _run(sys.argv[1:] if arguments is None else arguments)
+    except BaseException as error:
+        if _is_interruption(error):
+            return _INTERRUPTED
+        raise
+
+
+def _is_interruption(error: BaseException) -> bool:
+    """Before Python 3.12, one that arrives while a class is being made is wrapped in a RuntimeError."""
+    return isinstance(error, KeyboardInterrupt) or isinstance(error.__cause__, KeyboardInterrupt)
+
+
+def _run(arguments: Sequence[str]) -> int:
+    from linkdiag.cli.arguments import parse
+    from linkdiag.model.errors import Error
     from linkdiag.render.output import complain, deliver, require_writable
     from linkdiag.render.progress import progress_shown
 
     try:
-        invocation = parse(sys.argv[1:] if arguments is None else arguments)
+        invocation = parse(arguments)
         require_writable(invocation.output)
         with progress_shown():
             report = invocation.run()
@@ -25,10 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Error as error:
         complain(str(error))
         return 2
-    except KeyboardInterrupt:
-        return _INTERRUPTED
     except Exception as error:
-        if os.environ.get("LINKDIAG_TRACEBACK"):
+        if _is_interruption(error) or os.environ.get("LINKDIAG_TRACEBACK"):
             raise
         # Status 1 would tell a CI job that the files are at fault.
         complain(f"internal error: {error!r}; please report it, with the output under LINKDIAG_TRACEBACK=1")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -41,8 +42,16 @@ def running() -> Iterator[None]:
     except OSError as error:
         if error.filename:
             raise InputError(os.fsdecode(error.filename), error.strerror or str(error)) from None
-        reason = "the current folder no longer exists" if isinstance(error, FileNotFoundError) else error.strerror
-        raise Error(reason or str(error)) from None
+        raise Error(_without_a_path(error)) from None
+
+
+def _without_a_path(error: OSError) -> str:
+    reason = error.strerror or str(error)
+    if reason == os.strerror(errno.ENOENT):
+        return "the current folder no longer exists"
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):  # reports and baselines name their own files
+        return f"cannot write in the temporary folder, which TMPDIR chooses: {reason}"
+    return reason
 
 
 def strings(*values: Paths | None) -> list[str]:

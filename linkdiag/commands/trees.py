@@ -10,12 +10,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from linkdiag.evidence.contents import Contents
-from linkdiag.filesystem.binaries import MODULE_SUFFIXES
+from linkdiag.filesystem.binaries import MODULE_SUFFIXES, unreadable_below
 from linkdiag.filesystem.packages.kinds import package_kind
 from linkdiag.loader.context import Machine
 from linkdiag.model.errors import InputError
-from linkdiag.model.fixes import Fix
+from linkdiag.model.fixes import ONE_COMMAND, Fix
 from linkdiag.model.progress import advance
+from linkdiag.model.quoting import quote
 from linkdiag.model.recipes import Recipe
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ def open_tree(stack: ExitStack, machine: Machine, name: str) -> Tree:
     if machine.files.is_folder(path):
         if not os.access(path, os.R_OK | os.X_OK):
             raise InputError(name, "permission denied")
+        if closed := next(unreadable_below(machine.files, path), None):
+            raise InputError(closed, f"permission denied, so not all of {name} can be checked")
         return _worth_checking(Tree(path, machine), name)
     from linkdiag.filesystem.packages.unpack import unpacked
 
@@ -75,8 +78,10 @@ def as_the_user_knows(value: Value, trees: Sequence[Tree]) -> Value:
     """The value with each path in an unpacked package as `package!path`."""
     names = {tree.root: tree.path for tree in trees if tree.package}
 
-    def renamed(text: str) -> str:
-        for root, package in names.items():
+    def renamed(text: str, in_a_fix: bool) -> str:
+        for root, name in names.items():
+            # A fix may hold a command, which was quoted before this name came into it.
+            package = "PACKAGE" if in_a_fix and quote(name) != name else name
             text = text.replace(root + "/", package + "!").replace(root, package)
         return text
 
@@ -84,14 +89,15 @@ def as_the_user_knows(value: Value, trees: Sequence[Tree]) -> Value:
     return result
 
 
-def _with_strings(value: Any, change: Callable[[str], str]) -> Any:
+def _with_strings(value: Any, change: Callable[[str, bool], str]) -> Any:
     if isinstance(value, str):
-        return change(value)
+        return change(value, False)
     if isinstance(value, Fix):
         # The unpacked files are gone by the time that anyone could paste a command.
         pasted = f"{value.shell} {value.cell}"
-        plain = replace(value, shell=None, cell=None, _action=None) if change(pasted) != pasted else value
-        return replace(plain, text=change(plain.text))
+        plain = replace(value, shell=None, cell=None, _action=None) if change(pasted, True) != pasted else value
+        text, _, prefix = plain.text.partition(ONE_COMMAND)
+        return replace(plain, text=change(plain.text if change(prefix, True) == prefix else text, True))
     if isinstance(value, Recipe):
         return None
     if is_dataclass(value) and not isinstance(value, type):

@@ -9,6 +9,7 @@ from linkdiag.filesystem.view import FileSystem
 from linkdiag.formats.identify import named_like_library
 
 MODULE_SUFFIXES = (".swiftmodule", ".swiftinterface", ".modulemap")
+_WITHOUT_BINARIES = (".git", "__pycache__")
 # Opening each of a large tree's sources and headers would cost more than everything else together.
 _BINARY_SUFFIXES = ("", ".so", ".node", ".bin", ".elf", ".out", ".exe", ".plugin", ".oct", ".mexa64", ".bundle")
 
@@ -24,10 +25,35 @@ def candidates_below(files: FileSystem, root: str) -> Iterator[str]:
             if name.endswith(MODULE_SUFFIXES):
                 yield path
             elif entry.is_dir(follow_symlinks=False):
-                below += [path] if name not in (".git", "__pycache__") else []
+                below += [path] if name not in _WITHOUT_BINARIES else []
             elif _may_be_binary(name, entry):
                 yield path
         pending += reversed(below)
+
+
+def unreadable_below(files: FileSystem, root: str) -> Iterator[str]:
+    """The folders and programs that `candidates_below` must pass over."""
+    pending = [root]
+    while pending:
+        folder = pending.pop()
+        for name, entry in files.entries(folder).items():
+            path = os.path.join(folder, name)
+            if entry.is_dir(follow_symlinks=False):
+                if name in (*_WITHOUT_BINARIES, "lost+found"):
+                    continue
+                if os.access(entry, os.R_OK | os.X_OK):
+                    pending.append(path)
+                else:
+                    yield path
+            elif _is_unreadable_program(name, entry):
+                yield path
+
+
+def _is_unreadable_program(name: str, entry: os.DirEntry[str]) -> bool:
+    """An unreadable library has a finding of its own."""
+    if not entry.is_file(follow_symlinks=False) or os.access(entry, os.R_OK) or named_like_library(name):
+        return False
+    return bool(entry.stat().st_mode & 0o111)
 
 
 def _may_be_binary(name: str, entry: os.DirEntry[str]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from linkdiag.formats.source import DamagedError, text_of
@@ -76,4 +77,7 @@ class NamePool:
 
 
 def _as_latin(name: str) -> str:
-    return name if name.isascii() else name.encode("utf-8", "surrogateescape").decode("latin-1")
+    try:
+        return name if name.isascii() else os.fsencode(name).decode("latin-1")
+    except UnicodeEncodeError:  # no name that was read from a file has this character
+        return name

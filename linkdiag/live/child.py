@@ -141,6 +141,14 @@ class _Process(NamedTuple):
 
 
 def _end_family(leader: int, mark: bytes) -> None:
+    try:
+        _kill_family(leader, mark)
+    except KeyboardInterrupt:  # an impatient second Ctrl-C must not spare them
+        _end_family(leader, mark)
+        raise
+
+
+def _kill_family(leader: int, mark: bytes) -> None:
     """Kills until none is left, since any of them may fork meanwhile."""
     family = {leader}
     deadline = time.monotonic() + 5  # a process that waits for a dead disk cannot be killed

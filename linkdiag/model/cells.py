@@ -23,7 +23,8 @@ do {{
 
 def python_cell(action: Action) -> str | None:
     if isinstance(action, ImportFirst):
-        return f"import {action.module}"
+        plain = all(map(str.isidentifier, action.module.split(".")))
+        return f"import {action.module}" if plain else f"__import__({action.module!r})"
     if isinstance(action, SearchFirst) and not action.reusable:
         # Without a SONAME, it answers to its name only if it was found under that name: by a library made to need it.
         folder, name = os.path.split(action.library)

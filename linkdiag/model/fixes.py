@@ -9,7 +9,7 @@ from linkdiag.model.actions import Action, LinkFlag, MakeShared, Preload, Togeth
 from linkdiag.model.cells import python_cell, swift_cell
 from linkdiag.model.shell import script
 
-_ONE_COMMAND = ", for the one command only, since it could break others: "
+ONE_COMMAND = ", for the one command only, since it could break others: "
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,13 @@ def workaround(text: str, action: Action, *, exportable: bool = True, restart: b
 
 def for_one_command(fix: Fix) -> Fix:
     steps = script(fix._action) if fix._action else None
-    return replace(fix, text=f"{fix.text}{_ONE_COMMAND}{steps.prefixed()}", shell=None) if steps else fix
+    return replace(fix, text=f"{fix.text}{ONE_COMMAND}{steps.prefixed()}", shell=None) if steps else fix
 
 
 def together(first: Fix, second: Fix, *, swift: bool) -> Fix:
     """The second defect's fix comes first: it may be what lets the first one's library load."""
     steps = tuple(step for fix in (second, first) if fix._action for step in parts_of(fix._action))
-    text = "; and ".join(fix.text.partition(_ONE_COMMAND)[0] for fix in (first, second))
+    text = "; and ".join(fix.text.partition(ONE_COMMAND)[0] for fix in (first, second))
     cell = f"{second.cell}\n{first.cell}" if first.cell and second.cell else None
     whole = script(Together(steps))
     both = Fix(
@@ -81,7 +81,7 @@ def for_swift_repl(fix: Fix) -> Fix:
     if isinstance(action, Preload):
         text = f"load it into the session before its first use: `:process load {action.library}` in `swift repl`"
     elif isinstance(action, MakeShared):
-        text = fix.text.partition(_ONE_COMMAND)[0]
+        text = fix.text.partition(ONE_COMMAND)[0]
     else:
         text = f"{fix.text} (a Jupyter kernel passes its environment on; `swift repl` does not)"
     return replace(fix, text=text, shell=None, cell=cell, restart=cell is None)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from shlex import join, quote
 from typing import NamedTuple
 
 from linkdiag.model.actions import (
@@ -17,6 +16,7 @@ from linkdiag.model.actions import (
     SearchFirst,
     Together,
 )
+from linkdiag.model.quoting import holds_a_raw_newline, join, quote
 
 # A new folder each time, so that pasting a fix never overwrites anything.
 _NEW_FOLDER = 'fix=$(mktemp -d "$PWD/linkdiag-fix.XXXXXX")'
@@ -40,6 +40,11 @@ class Script(NamedTuple):
 
 def script(action: Action) -> Script | None:
     """None when no shell can do it, or the loader's variables cannot express the action's paths."""
+    steps = _script(action)
+    return None if steps is None or holds_a_raw_newline(steps.exported()) else steps
+
+
+def _script(action: Action) -> Script | None:
     if isinstance(action, ImportFirst | LinkFlag | LoadInDebugger):
         return None
     if isinstance(action, Together):
@@ -75,13 +80,19 @@ def link_command(action: MakeShared, quoted_output: str) -> str:
     return f"{quote(action.driver)} -o {quoted_output} {join(action.arguments)}"
 
 
-def _make_shared(action: MakeShared) -> Script:
+def _make_shared(action: MakeShared) -> Script | None:
     if action.into:
         target = quote(os.path.join(action.into, action.name))
         return Script((f"[ ! -e {target} ]", link_command(action, target)), ())
     output = f'"$fix"/{quote(action.name)}'
     link = link_command(action, output)
-    if " " not in os.getcwd():
+    try:
+        here = os.getcwd()
+    except OSError:  # it was deleted, so the new folder cannot be made in it
+        return None
+    if not _listable(os.path.join(here, action.name)) or " " in action.name:
+        return None
+    if " " not in here:
         return Script((_NEW_FOLDER, link), (_prepend("LD_PRELOAD", output),))
     variables = (_prepend("LD_LIBRARY_PATH", '"$fix"'), _prepend("LD_PRELOAD", quote(action.name)))
     return Script((_NEW_FOLDER, link), variables)

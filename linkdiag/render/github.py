@@ -16,8 +16,8 @@ _IN_PROPERTY = {**_IN_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
 def as_github(report: Report) -> str:
     lines = [_annotation(finding, report) for finding in report.findings]
     for line in (*closing_lines(report), f"{report.command} {'passed' if report.ok else 'failed'}"):
-        # The runner obeys `::` at the start of a line, and its older `##[` anywhere in a line that is no command.
-        lines.append("linkdiag: " + printable(relative(line)).replace("##[", "## ["))
+        # The runner obeys `::` at the start of a line.
+        lines.append("linkdiag: " + printable(relative(line)))
     return "\n".join(lines)
 
 

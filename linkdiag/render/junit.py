@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from linkdiag.model.report import Report
 from linkdiag.render.places import place_of, told
 from linkdiag.render.rows import closing_lines
-from linkdiag.render.style import printable, relative
+from linkdiag.render.style import inert, printable, relative
 
 
 def as_junit(report: Report) -> str:
@@ -51,7 +51,7 @@ class _Suite:
         totals = {"tests": str(len(suite)), "failures": str(len(suite.findall("*/failure"))), "errors": "0"}
         suite.attrib.update(totals, skipped=str(len(suite.findall("*/skipped"))), time="0")
         if closing := [printable(relative(line)) for line in closing_lines(self._report)]:
-            SubElement(suite, "system-out").text = "\n".join(closing)
+            SubElement(suite, "system-out").text = inert("\n".join(closing))
         root = Element("testsuites", totals, name="linkdiag")
         root.append(suite)
         indent(root)

@@ -6,7 +6,7 @@ import os
 import stat
 import sys
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from linkdiag.model.errors import InputError
 from linkdiag.render.style import Style, printable
@@ -17,16 +17,18 @@ if TYPE_CHECKING:
 
 def rendered(report: Report, form: str, style: Style) -> str:
     if form == "json":
-        import json
+        from linkdiag.render.json_text import as_json
 
-        return json.dumps(report.to_dict(), indent=2)
+        return as_json(report.to_dict())
     if form in ("sarif", "junit", "github"):
         text: str = getattr(import_module(f"linkdiag.render.{form}"), f"as_{form}")(report)
         return text
     if form == "html":
         from linkdiag.render.html import as_page
 
-        return as_page(report, everything=style.everything)
+        page = as_page(report, everything=style.everything)
+        # The page declares UTF-8, which is true of ASCII whatever the stream's encoding.
+        return page if style.unicode else page.encode("ascii", "xmlcharrefreplace").decode("ascii")
     from linkdiag.render.text import as_text
 
     return as_text(report, style)
@@ -48,23 +50,39 @@ def require_writable(path: str | None) -> None:
 
 
 def deliver(report: Report, form: str, path: str | None, *, everything: bool) -> None:
+    if path is None or path == "-":
+        if sys.stdout is None:
+            raise InputError("standard output", "cannot write the report: it is closed")
+        style = Style.for_stream(sys.stdout, everything=everything)
+        finish_output(style.encodable(rendered(report, form, style)) + "\n")
+        return
+    text = rendered(report, form, Style(everything=everything))
     try:
-        if path not in (None, "-"):
-            text = rendered(report, form, Style(everything=everything))
-            with open(str(path), "w", encoding="utf-8", errors="backslashreplace") as file:
-                file.write(text + "\n")
-        elif sys.stdout is not None:
-            text = rendered(report, form, Style.for_stream(sys.stdout, everything=everything))
-            encoding = sys.stdout.encoding or "ascii"
-            sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding) + "\n")
-            sys.stdout.flush()
+        with open(path, "w", encoding="utf-8", errors="backslashreplace") as file:
+            file.write(text + "\n")
+    except BrokenPipeError:
+        return
     except OSError as error:
-        if path in (None, "-"):  # or Python would try again as it exits, and complain
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):  # `| head` has seen all that it wanted
-            raise InputError(path or "standard output", f"cannot write the report: {error.strerror}") from None
+        raise InputError(path, f"cannot write the report: {error.strerror}") from None
+
+
+def finish_output(text: str = "") -> None:
+    error = _send(sys.stdout, text)
+    if error and not isinstance(error, BrokenPipeError):  # `| head` has seen all that it wanted
+        raise InputError("standard output", f"cannot write the report: {error.strerror}")
 
 
 def complain(reason: str) -> None:
-    if sys.stderr is not None:
-        sys.stderr.write(f"linkdiag: {printable(reason)}\n")
+    _send(sys.stderr, f"linkdiag: {printable(reason)}\n")
+
+
+def _send(stream: TextIO | None, text: str) -> OSError | None:
+    if stream is not None:
+        try:
+            stream.write(text)
+            stream.flush()
+        except OSError as error:
+            # Or Python would try again as it exits, complain, and change the status.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            return error
+    return None

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import os
+import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from linkdiag.model.findings import Finding
-from linkdiag.model.fixes import Fix
+from linkdiag.model.fixes import ONE_COMMAND, Fix
 from linkdiag.model.modes import Modes, verdict
 from linkdiag.model.needs import FOUND_BY_WORDS
 from linkdiag.model.report import Report
 from linkdiag.model.sections import Check, Expression, FileSummary, Imported, Opened, Rule, SymbolReport, TreeEntry, Way
 from linkdiag.model.wording import count
 from linkdiag.render.rows import WAY_WORDS, closing_lines, cut, definition_line, evidence_rows, file_line, symbol_lines
-from linkdiag.render.style import Style, printable, relative
+from linkdiag.render.style import Style, inert, printable, relative
 
 _MARKS = {"ok": "✓", "fails": "✗", "unknown": "?"}
 _LABEL_WIDTH = 16
+_QUOTED = re.compile(r"""["]\$\(printf '|(?<= )'[^']*'""")
 _MOST_HIDDEN, _MOST_SYMBOLS = 40, 5
 
 
 def as_text(report: Report, style: Style | None = None) -> str:
-    page = _Page(style or Style())
+    style = style or Style.for_print()
+    page = _Page(style)
     blocks = [
         page.tree(report.libraries or ()),
         page.checks(report.checks or ()),
@@ -38,7 +41,7 @@ def as_text(report: Report, style: Style | None = None) -> str:
         [printable(relative(line)) for line in closing_lines(report)],
         page.rules(report.rules or ()),
     ]
-    return "\n\n".join(filter(None, ("\n".join(lines) for lines in blocks)))
+    return style.encodable(inert("\n\n".join(filter(None, ("\n".join(lines) for lines in blocks)))))
 
 
 class _Page:
@@ -50,7 +53,10 @@ class _Page:
         text, width = printable(relative(text)), self._style.width
         if width is None:
             return [text]
-        return textwrap.wrap(text, width - indent, break_long_words=False, break_on_hyphens=False) or [""]
+        # A quoted word stays on one line, since it may be copied.
+        text = _QUOTED.sub(lambda word: word[0].replace(" ", "\0"), text)
+        lines = textwrap.wrap(text, width - indent, break_long_words=False, break_on_hyphens=False)
+        return [line.replace("\0", " ") for line in lines] or [""]
 
     def _row(self, label: str, *entries: str) -> Iterator[str]:
         for entry in entries:
@@ -96,13 +102,25 @@ class _Page:
             if fix.kind == "repair"
             else {None: "now", True: "now (verified)", False: "did not work"}[fix.verified]
         )
-        yield from self._row(label, fix.text + lead)
-        # Never folded or shortened: this is for pasting.
-        yield from (" " * (4 + _LABEL_WIDTH) + printable(line) for line in (pasted or "").split("\n") if line)
+        text, caveat, prefix = fix.text.partition(ONE_COMMAND)
+        if prefix:
+            yield from self._row(label, text + caveat.rstrip())
+            yield from self._pasteable(prefix)
+            yield from self._row("", *filter(None, [lead.replace(";", "or", 1)]))
+        else:
+            yield from self._row(label, text + lead)
+        yield from self._pasteable(pasted or "")
         if self._style.everything and fix.cell and pasted != fix.cell:
             yield from self._row("  or, as a cell", "after a restart:" if fix.restart else "with no restart:")
             yield from (" " * (4 + _LABEL_WIDTH) + printable(line) for line in fix.cell.split("\n"))
         yield from self._row("  tried", *filter(None, [fix.tried]))
+
+    def _pasteable(self, code: str) -> list[str]:
+        """Never folded, shortened or respelled: it would then do something else."""
+        lines = [line for line in code.split("\n") if line]
+        if any(self._style.encodable(inert(printable(line))) != line for line in lines):
+            lines = ["(this output cannot show it exactly; --format json has it)"]
+        return [" " * (4 + _LABEL_WIDTH) + line for line in lines]
 
     def symbols(self, symbols: Sequence[SymbolReport]) -> Iterator[Iterable[str]]:
         shown = symbols if self._style.everything else symbols[:_MOST_SYMBOLS]

@@ -19,7 +19,7 @@ from typing import BinaryIO
 from linkdiag.filesystem.packages import limits
 from linkdiag.filesystem.packages.streams import Compression, Member, Stream, expand, file_range
 from linkdiag.formats.identify import named_like_library
-from linkdiag.formats.source import DamagedError, text_of
+from linkdiag.formats.source import DamagedError
 
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")
 _LOCAL_MAGIC, _DIRECTORY_MAGIC = b"PK\x03\x04", b"PK\x01\x02"
@@ -71,7 +71,7 @@ def _local_header(file: BinaryIO, offset: int) -> tuple[zipfile.ZipInfo, int] | 
     if len(header) < _LOCAL_HEADER.size or not header.startswith(_LOCAL_MAGIC):
         return None
     _, flags, method, checksum, packed, size, name_size, extra_size = _LOCAL_HEADER.unpack(header)
-    entry = zipfile.ZipInfo(text_of(file.read(name_size)))
+    entry = zipfile.ZipInfo(file.read(name_size).decode("utf-8", "surrogateescape"))
     extra = file.read(extra_size)
     if extra.startswith(b"\x01\0\x10\0") and len(extra) >= 20:  # zip64
         size, packed = struct.unpack_from("<QQ", extra, 4)
@@ -98,12 +98,17 @@ def _member(file: BinaryIO, entry: zipfile.ZipInfo, meter: limits.Meter) -> Memb
     mode = entry.external_attr >> 16 if is_unix else 0
     name = entry.filename
     if is_unix and not entry.flag_bits & _UTF8:  # unzip keeps such a name's bytes
-        name = text_of(entry.orig_filename.encode("cp437"))
+        name = entry.orig_filename.encode("cp437").decode("utf-8", "surrogateescape")
     content = Stream(_content(file, entry, meter))
     if name.endswith("/") or stat.S_ISDIR(mode):
         return Member(name, "folder", Stream())
     if stat.S_ISLNK(mode):
-        return Member(name, "symlink", Stream(), target=text_of(content.read(limits.MOST_PATH_BYTES + 1)))
+        return Member(
+            name,
+            "symlink",
+            Stream(),
+            target=content.read(limits.MOST_PATH_BYTES + 1).decode("utf-8", "surrogateescape"),
+        )
     if stat.S_IFMT(mode) not in (0, stat.S_IFREG):
         return Member(name, "special", Stream())
     return Member(name, "file", content, bool(mode & 0o111))

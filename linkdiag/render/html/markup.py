@@ -48,7 +48,9 @@ def code(text: str) -> str:
 
 def pasteable(text: str) -> str:
     """One click selects it all. A wrapped line would read as two commands, so it scrolls; the grid bounds its width."""
-    body = "\n".join(escape(printable(line)) for line in text.split("\n"))
+    # As a reference, a bracket is copied as it is, and cannot complete a command to CI.
+    lines = ("&#91;".join(escape(printable(part)) for part in line.split("[")) for line in text.split("\n"))
+    body = "\n".join(lines)
     return (
         '<div style="display:grid;grid-template-columns:minmax(0,1fr)">'
         f'<pre style="{MONOSPACE};font-size:13px;line-height:1.4;color:inherit;background:{colour(opacity=0.13)};'

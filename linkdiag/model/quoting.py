@@ -1,0 +1,33 @@
+"""Any name as one word of a POSIX shell, in characters that every report can show as they are."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Iterable
+
+# CI services obey `##[error]`, `##vso[` and the like anywhere in a line of a job's output.
+CI_COMMAND = re.compile(r"(##[a-z]{0,8})\[")
+
+
+def quote(word: str) -> str:
+    """A report would spell out a control character, and the pasted word would name another file. printf makes it."""
+    if word.isprintable() and "\\" not in word and not CI_COMMAND.search(word):
+        return shlex.quote(word)
+    body = word.rstrip("\n")  # `$(...)` drops these
+    try:
+        raw = os.fsencode(body)
+    except UnicodeEncodeError:  # a name from a pasted message, which no file here could have
+        raw = body.encode(errors="replace")
+    spelled = re.sub(rb"^-|[^\w./+,=-]", lambda odd: b"\\%03o" % odd[0][0], raw).decode()
+    return f"\"$(printf '{spelled}')\"" + (shlex.quote(word[len(body) :]) if body != word else "")
+
+
+def join(words: Iterable[str]) -> str:
+    return " ".join(map(quote, words))
+
+
+def holds_a_raw_newline(command: str) -> bool:
+    """Whether `quote` met the one word that it cannot put on one line: a word that ends in a newline."""
+    return "'\n" in command
