@@ -1,0 +1,198 @@
+"""Interruptions, closed streams, full disks, missing rights and threads all end cleanly."""
+
+from __future__ import annotations
+
+import copy
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from support import need, write_elf
+
+import linkdiag
+
+
+@pytest.fixture
+def environment(world):
+    (world.scratch / "tmp").mkdir()
+    return {**world.cli_environment(), "TMPDIR": str(world.scratch / "tmp"), "PYTHONUNBUFFERED": ""}
+
+
+def shell(world, environment, line, *before):
+    outcome = world.run(
+        *before, "sh", "-c", f'linkdiag() {{ "$0" -m linkdiag "$@"; }}; {line}', sys.executable, env=environment
+    )
+    assert "Traceback" not in outcome.stderr
+    assert "internal error" not in outcome.stderr
+    assert "Exception" not in outcome.stderr
+    assert not os.listdir(environment["TMPDIR"])
+    return outcome
+
+
+def package(world):
+    write_elf("lib/libnear.so", exports=["_Z6absentv"])  # or the whole system would be searched
+    write_elf("lib/libbig.so", imports=["_Z6absentv"], exports=[f"name{number}" for number in range(500)])
+    return shutil.make_archive("package", "tar", "lib")
+
+
+@pytest.mark.parametrize(
+    "moment",
+    [
+        "event == 'import' and details[0] == 'argparse'",
+        "event == 'import' and details[0] == 'linkdiag.model.errors'",
+        "event == 'import' and details[0] == 'linkdiag.causes.scene'",
+        "event == 'open' and str(details[0]).endswith('libbig.so')",
+        "event == 'subprocess.Popen'",
+        "event == 'shutil.rmtree'",
+    ],
+)
+def test_ctrl_c_at_any_moment(world, environment, moment):
+    code = f"""import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+pending = [signal.SIGINT]
+sys.addaudithook(lambda event, details: pending and {moment} and signal.raise_signal(pending.pop()))
+from linkdiag.cli.main import main
+sys.exit(main())"""
+    outcome = world.run(sys.executable, "-c", code, "check", package(world), env=environment)
+    assert (outcome.status, outcome.stderr) == (130, "")
+    assert not os.listdir(environment["TMPDIR"])
+
+
+@pytest.mark.parametrize("command", [["import", "slow"], ["check", "libslow.so", "--verify"]], ids=["import", "verify"])
+def test_ctrl_c_while_a_child_runs(world, environment, command):
+    os.mkfifo("started")
+    world.write("slow.py", f"import ctypes; ctypes.CDLL('{world / 'libf.so'}')")
+    waits = f"""#include <stdio.h>
+        #include <unistd.h>
+        int f(void) {{ return 1; }}
+        __attribute__((constructor)) static void start(void) {{
+            FILE *started = fopen("{world / "started"}", "w");
+            fprintf(started, "%d", getpid());
+            fclose(started);
+            sleep(100);
+        }}"""
+    world.lib("libf.so", waits)
+    world.lib("libslow.so", "int f(void); int g(void) { return f(); }")
+    code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    code += "from linkdiag.cli.main import main; raise SystemExit(main())"
+    with subprocess.Popen(
+        [sys.executable, "-c", code, *command], env={**os.environ, **environment}, stderr=subprocess.PIPE
+    ) as process:
+        child = int(world.run("cat", "started").stdout)
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate()[1], process.returncode) == (b"", 130)
+    assert not Path(f"/proc/{child}/cwd").exists()  # a zombie has none
+    assert not os.listdir(environment["TMPDIR"])
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "said"),
+    [
+        ("check libbad.so >/dev/full", 2, "No space"),
+        ("check libbad.so -o /dev/full", 2, "No space"),
+        ("--help >/dev/full", 2, "No space"),
+        ("check libbad.so >&-", 2, "closed"),
+        ("check libbad.so <&- 2>&-", 1, ""),
+        ("check libbad.so -o report <&- >&- 2>&-", 1, ""),
+        ("check absent 2>/dev/full", 2, ""),
+        ("check absent 2>&-", 2, ""),
+        ("explain - <&-", 2, "standard input"),
+    ],
+)
+def test_closed_and_full_streams(world, environment, line, status, said):
+    write_elf("libbad.so", imports=["_Z6absentv"])
+    write_elf("libnear.so", exports=["_Z6absentv"])
+    outcome = shell(world, environment, f"linkdiag {line}")
+    assert outcome.status == status
+    assert said in outcome.stderr
+
+
+@pytest.mark.parametrize(("words", "status"), [("check libbad.so", 1), ("check absent", 2), ("--help", 0)])
+def test_a_closed_pipe_keeps_the_status(world, environment, words, status):
+    world.write("libbad.so", "")
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as pipe:
+        command = [sys.executable, "-m", "linkdiag", *words.split()]
+        done = subprocess.run(command, stdout=pipe, stderr=pipe, env={**os.environ, **environment}, check=False)
+    assert done.returncode == status
+
+
+@pytest.mark.parametrize(("blocks", "words"), [(1, "check package.tar"), (0, "check package.tar"), (0, "import json")])
+def test_no_room_for_temporary_files(world, environment, blocks, words):
+    package(world)
+    outcome = shell(world, environment, f"ulimit -f {blocks}; PYTHONDONTWRITEBYTECODE=1 linkdiag {words}")
+    assert outcome.status == 2
+    assert "temporary" in outcome.stderr
+
+
+def test_a_missing_temporary_folder_is_passed_over(world, environment):
+    assert shell(world, environment, f"TMPDIR=/no/such/folder linkdiag check {package(world)}").status == 1
+
+
+def test_a_deleted_current_folder(world, environment):
+    world.archive("libf.a", {"f.o": "int f(void) { return 1; }"})
+    user = world.lib("libuser.so", "int f(void); int g(void) { return f(); }")
+    gone = "mkdir gone; cd gone; rmdir ../gone; linkdiag check"
+    assert "static-only" in shell(world, environment, f"{gone} {user}").stdout
+    assert "current folder no longer exists" in shell(world, environment, f"{gone} libuser.so").stderr
+
+
+@pytest.mark.parametrize(
+    ("closed", "mode"), [("lib/inner", 0), ("lib/inner", 0o444), ("lib/inner/app", 0o111), ("lib/inner/libx.so", 0)]
+)
+def test_a_gate_tells_what_it_cannot_read(world, environment, closed, mode):
+    for name in ("lib/libgood.so", "lib/inner/app", "lib/inner/libx.so"):
+        write_elf(name)
+    drop = [need("setpriv"), "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    (world / closed).chmod(mode)
+    outcome = shell(world, environment, "linkdiag check lib", *drop)
+    (world / closed).chmod(0o755)
+    assert outcome.status == 2 or "[bad-file]" in outcome.stdout
+    assert closed in outcome.stdout + outcome.stderr
+
+
+def questions(world):
+    world.archive("libf.a", {"f.o": "int f() { return 1; }"}, cc="g++")
+    user, packed = write_elf("libuser.so", imports=["_Z1fv"]), package(world)
+    return [
+        lambda: linkdiag.check(user),
+        lambda: linkdiag.check(packed),
+        lambda: linkdiag.tree(user),
+        lambda: linkdiag.why("f()", "."),
+        lambda: linkdiag.explain(f"OSError: {user}: undefined symbol: _Z1fv"),
+    ]
+
+
+def test_threads_get_the_answers_that_one_thread_gets(world):
+    asked = questions(world)
+    alone = [ask().to_dict() for ask in asked]
+    with ThreadPoolExecutor(10) as pool:
+        assert [*pool.map(lambda ask: ask().to_dict(), asked * 2)] == alone * 2
+
+
+def test_reports_and_errors_can_be_pickled_and_copied(world):
+    for report in (ask() for ask in questions(world)):
+        for twin in (pickle.loads(pickle.dumps(report)), copy.deepcopy(report)):
+            assert (twin, str(twin)) == (report, str(report))
+    with pytest.raises(linkdiag.Error) as caught:
+        linkdiag.check("absent")
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+def test_a_rebuilt_library_is_read_afresh(world):
+    provider = write_elf("libp.so", exports=["old"])
+    user = write_elf("libuser.so", imports=["new"], needed=["libp.so"], runpath="$ORIGIN")
+    write_elf("libnear.so", exports=["new"])
+    before = provider.stat()
+    assert not linkdiag.check(user).ok
+    write_elf(provider, exports=["new"])
+    os.utime(provider, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert (provider.stat().st_size, provider.stat().st_ino) == (before.st_size, before.st_ino)
+    assert linkdiag.check(user).ok
