@@ -84,7 +84,8 @@ class Survey:
         if name not in known:
             fresh: dict[str, list[Definition]] = {other: [] for other in (name, *self._expected) if other not in known}
             for definition in self.select(Query(names=fresh), ring):
-                fresh[definition.symbol.name].append(definition)
+                if definition.symbol.name in fresh:  # .symtab takes an @ in a name for the start of a version
+                    fresh[definition.symbol.name].append(definition)
             known.update(fresh)
         return known[name]
 
