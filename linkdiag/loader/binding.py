@@ -60,14 +60,15 @@ def bind(
         used = dynamic.symbols.at(sorted(at for at in dynamic.relocations.referenced if at < len(dynamic.symbols)))
         for symbol in used:
             if symbol.defined and symbol.name and symbol not in bound:
-                # Another file may take a definition over, unless it is protected or -Bsymbolic. musl heeds neither.
-                kept = runtime.libc == "glibc" and (dynamic.symbolic or symbol.visibility == "protected")
+                # Another file may take a definition over, unless it is protected. musl does not heed that.
+                kept = runtime.libc == "glibc" and symbol.visibility == "protected"
                 bound[symbol] = library if kept or not symbol.visible else None
     pending: dict[str, list[Symbol]] = {}
     for reference, provider in bound.items():
         if provider is None:
             pending.setdefault(reference.name, []).append(reference)
-    for candidate in scope:
+    # After -Bsymbolic, glibc looks in the file itself first, even for an import: an old version there may meet it.
+    for candidate in (library, *scope) if dynamic.symbolic and runtime.libc == "glibc" else scope:
         if not pending:
             break
         for name, definitions in candidate.file.dynamic.symbols.definitions(pending).items():

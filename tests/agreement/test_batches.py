@@ -6,8 +6,10 @@ import pytest
 from support import need, need_path
 
 from . import batches, installed
+from .generator import Launch
 from .planted import DEFECTS, FOREIGN
-from .workshop import LINKERS
+from .workshop import LINKERS, Recipe, Workshop, definition, use
+from .worlds import compare, run
 
 
 @pytest.fixture(params=[0, 1], ids=batches.libc_of)
@@ -35,3 +37,14 @@ def test_the_libraries_of_another_cpu(cpu, emulator):
     tally, sysroot = Counter(), str(need_path(f"/usr/{cpu}-linux-gnu"))
     assert list(installed.disagreements(["/lib"], tally, sysroot, need(f"qemu-{emulator}"))) == []
     assert tally["files with: symbol"], "libthread_db always leaves some symbols to the debugger"
+
+
+@pytest.mark.parametrize("first_seed", [0], indirect=True)
+def test_a_symbolic_file_meets_its_own_import_with_an_old_version(first_seed, tmp_path):
+    workshop = Workshop(tmp_path)
+    other = workshop.library(tmp_path / "libother.so", Recipe(sources=[definition("w_d0")]))
+    sources = [definition("w_d0", version="@V1"), use("w_d0", "got")]
+    user = workshop.library(tmp_path / "libuse.so", Recipe("ld.gold", sources, flags=["-Bsymbolic"], script="V1 { };"))
+    launch = Launch("glibc", workshop.bare_host("glibc"), [user], preload=[str(other)])
+    assert f"binds {user} w_d0 {user}" in run(launch, tmp_path).stdout
+    assert compare(launch, tmp_path).differences == []
