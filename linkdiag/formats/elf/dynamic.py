@@ -6,11 +6,13 @@ All of it is reached through the dynamic segment, as section headers may be gone
 from __future__ import annotations
 
 import struct
+from array import array
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from linkdiag.formats.elf.gnu_hash import GnuHash
 from linkdiag.formats.elf.layout import Layout
 from linkdiag.formats.elf.relocations import Relocations
 from linkdiag.formats.elf.symbols import SymbolTable, entry_size
@@ -73,7 +75,9 @@ class Dynamic:
         self._tags = dict(entries)
         if not {Tag.STRTAB, Tag.STRSZ, Tag.SYMTAB} <= self._tags.keys():
             raise DamagedError("damaged: its dynamic section names no symbol table")
-        self._strings = StringTable(layout.read_mapped(self._tags[Tag.STRTAB], self._tags[Tag.STRSZ], "string table"))
+        self._strings = StringTable(
+            layout.part_mapped(self._tags[Tag.STRTAB], self._tags[Tag.STRSZ], "string table"), keep=True
+        )
 
         wanted = [(tag, value) for tag, value in entries if tag in (Tag.NEEDED, Tag.FILTER, Tag.AUXILIARY)]
         names = self._strings.at([value for _, value in wanted])
@@ -148,12 +152,32 @@ class Dynamic:
     @cached_property
     def symbols(self) -> SymbolTable:
         layout, number = self._layout, self._count_symbols()
-        table = layout.read_mapped(self._tags[Tag.SYMTAB], number * entry_size(layout), "symbol table")
+        table = layout.part_mapped(self._tags[Tag.SYMTAB], number * entry_size(layout), "symbol table")
         names = {**self.versions, **{key: version.name for key, version in self.required_versions.items()}}
         versions = b""
         if self.has_symbol_versions:
             versions = layout.read_mapped(self._tags[Tag.VERSYM], 2 * number, "version table")
-        return SymbolTable(layout, table, self._strings, layout.integers(versions, 2), names)
+        return SymbolTable(layout, table, self._strings, layout.integers(versions, 2), names, self._hashes(number))
+
+    def _hashes(self, number: int) -> GnuHash | None:
+        """None unless there is a sound GNU hash table for exactly these symbols."""
+        layout = self._layout
+        if Tag.GNU_HASH not in self._tags or layout.target.cpu == "mips":
+            return None
+        buckets, first, address = self._buckets
+        if not buckets or not max(first, 1) <= max(buckets) < number:
+            return None
+        chain = layout.integers(layout.mapped(address, "hash table").peek(0, 4 * (number - first)), 4)
+        hashes = GnuHash(buckets, chain, first)
+        return hashes if first and len(chain) == number - first and hashes.is_sound() else None
+
+    @cached_property
+    def _buckets(self) -> tuple[array[int], int, int]:
+        """The GNU hash table's buckets, the position of the first symbol in it, and the address of its chains."""
+        layout, address = self._layout, self._tags[Tag.GNU_HASH]
+        number, first, bloom, _ = layout.integers(layout.read_mapped(address, 16, "hash table"), 4)
+        address += 16 + bloom * layout.word
+        return layout.integers(layout.read_mapped(address, 4 * number, "hash table"), 4), first, address + 4 * number
 
     def _count_symbols(self) -> int:
         """The dynamic section does not give the symbol table's length, but either hash table implies it."""
@@ -163,18 +187,16 @@ class Dynamic:
         if Tag.HASH in self._tags:
             width = 8 if layout.word == 8 and layout.target.cpu in ("s390", "alpha") else 4
             return layout.integers(layout.read_mapped(self._tags[Tag.HASH], 2 * width, "hash table"), width)[1]
-        hashed = self._count_hashed(self._tags[Tag.GNU_HASH]) if Tag.GNU_HASH in self._tags else 0
+        hashed = self._count_hashed() if Tag.GNU_HASH in self._tags else 0
         # A file that exports nothing has an empty GNU hash table, which says nothing about its imports.
         return hashed or max(self.relocations.referenced, default=0) + 1
 
-    def _count_hashed(self, address: int) -> int:
-        layout = self._layout
-        buckets, first, bloom, _ = layout.integers(layout.read_mapped(address, 16, "hash table"), 4)
-        address += 16 + bloom * layout.word
-        last = max(layout.integers(layout.read_mapped(address, 4 * buckets, "hash table"), 4), default=0)
+    def _count_hashed(self) -> int:
+        layout, (buckets, first, address) = self._layout, self._buckets
+        last = max(buckets, default=0)
         if last < max(first, 1):
             return 0
-        chain = layout.mapped(address + 4 * (buckets + last - first), "hash table")
+        chain = layout.mapped(address + 4 * (last - first), "hash table")
         for start in range(0, min(chain.size, 1 << 24), 1024):
             for step, entry in enumerate(layout.integers(chain.peek(start, 1024), 4)):
                 if entry & 1:  # the end of the last chain
@@ -182,7 +204,8 @@ class Dynamic:
         raise DamagedError("damaged: its hash table never ends")
 
     def validate(self) -> None:
-        _ = self.symbols.imports
+        self.symbols.validate()
+        _ = self.symbols.requirements
         for start, size in ((Tag.RELA, Tag.RELASZ), (Tag.REL, Tag.RELSZ), (Tag.JMPREL, Tag.PLTRELSZ)):
             length = self._tags.get(size, 0) if start in self._tags else 0
             if length and length > self._layout.mapped(self._tags[start], "relocation table").size:

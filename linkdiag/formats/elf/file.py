@@ -19,6 +19,7 @@ Libc = Literal["glibc", "musl", "bionic"]
 
 _SMALLEST_PAGE = 4096
 _PF_X = 1
+_WORTH_PUTTING_OFF = 1 << 18  # a larger symbol table is not read until a search has found something in it
 _SHN_COMMON = 0xFFF2
 _STATE_SECTIONS = (".data", ".bss", ".tdata", ".tbss", ".sdata", ".sbss", ".lbss", ".ldata")
 # CPUs on which a file that says nothing about its stack is taken to need an executable one.
@@ -117,8 +118,10 @@ class ElfFile:
         """`.symtab`, which holds the local symbols too, or None if the file is stripped."""
         layout = self._layout
         for section in layout.sections(SHT_SYMTAB):
-            strings = StringTable(layout.content(layout.section(section.sh_link)))
-            return SymbolTable(layout, layout.content(section), strings)
+            table = SymbolTable(layout, layout.part(section), StringTable(layout.part(layout.section(section.sh_link))))
+            if section.sh_size < _WORTH_PUTTING_OFF:
+                table.validate()
+            return table
         return None
 
     def forget_tables(self) -> None:

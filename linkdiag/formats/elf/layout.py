@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sys
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, Literal
 
 from linkdiag.formats.source import DamagedError, Source
 from linkdiag.formats.strings import StringTable
@@ -17,7 +17,7 @@ SHT_SYMTAB, SHT_RELA, SHT_NOTE, SHT_DYNSYM = 2, 4, 7, 11
 SHF_WRITE, SHF_ALLOC = 1, 2
 _SHN_XINDEX = 0xFFFF
 _LARGEST_PROGRAM_HEADERS = 1 << 16  # Linux runs no program with more. A linker writes about 700 bytes.
-_ARRAY_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
+_ARRAY_CODES: dict[int, Literal["B", "H", "I", "Q"]] = {1: "B", 2: "H", 4: "I", 8: "Q"}
 
 
 @cache
@@ -59,6 +59,11 @@ class Layout:
             numbers.byteswap()
         return numbers
 
+    def view(self, data: bytes, width: int) -> Sequence[int]:
+        """`integers` without the copy, where the byte order allows."""
+        native = self.little_endian == (sys.byteorder == "little")
+        return memoryview(data).cast(_ARRAY_CODES[width]) if native else self.integers(data, width)
+
     @cached_property
     def segments(self) -> list[Any]:
         size, number = self.header.e_phentsize, self.header.e_phnum
@@ -88,10 +93,13 @@ class Layout:
         raise DamagedError(f"damaged: its {what} lies outside the file")
 
     def read_mapped(self, address: int, size: int, what: str) -> bytes:
+        return self.part_mapped(address, size, what).read(0, size, what)
+
+    def part_mapped(self, address: int, size: int, what: str) -> Source:
         rest = self.mapped(address, what)
         if size > rest.size:
             raise DamagedError(f"damaged: its {what} runs past the end of its segment")
-        return rest.read(0, size, what)
+        return rest.part(0, size, what)
 
     @property
     def _section_size(self) -> int:
@@ -139,6 +147,9 @@ class Layout:
     def named_content(self, name: str) -> bytes | None:
         names = self._section_names
         return self.content(self.section(names.index(name))) if name in names else None
+
+    def part(self, section: Any) -> Source:
+        return self.source.part(section.sh_offset, 0 if section.sh_type == "SHT_NOBITS" else section.sh_size, "section")
 
     def content(self, section: Any) -> bytes:
         if section.sh_type == "SHT_NOBITS":

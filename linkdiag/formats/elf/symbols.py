@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
+from operator import not_
 
+from linkdiag.formats.elf.gnu_hash import GnuHash, keyed
 from linkdiag.formats.elf.layout import Layout
-from linkdiag.formats.source import DamagedError
+from linkdiag.formats.source import DamagedError, Source
 from linkdiag.formats.strings import StringTable
 from linkdiag.formats.symbol import Binding, Kind, Symbol, Visibility
 
@@ -22,6 +24,12 @@ _IS_VARIABLE = bytes(info in (0x01, 0x06, 0x11, 0x16) for info in range(256))
 _IS_GLOBAL = bytes(info >> 4 in _BINDINGS for info in range(256))
 # Searching the strings for a name costs about a thirtieth of indexing them all.
 _FEW_NAMES = 24
+_LARGEST_INDEX = 1 << 16
+# Local, or weak and not thread-local: musl crashes on a weak thread-local import that is not met.
+_DISPENSABLE = frozenset(
+    info for info in range(256) if info >> 4 not in _BINDINGS or (info >> 4 == 2 and info & 15 != 6)
+)
+_PLAIN_EXPORTS = frozenset(binding << 4 | kind for binding in _BINDINGS for kind in _KINDS)
 
 # What the C runtime and the linker put into every file.
 _BOILERPLATE = frozenset(
@@ -37,34 +45,63 @@ def entry_size(layout: Layout) -> int:
 
 
 class SymbolTable:
+    """Columns are cut from the table when they are first wanted: most searches end at the strings, or at the hash."""
+
     def __init__(
         self,
         layout: Layout,
-        table: bytes,
+        table: Source,
         strings: StringTable,
         version_numbers: Sequence[int] = (),
         version_names: Mapping[int, str] | None = None,
+        hashes: GnuHash | None = None,
     ) -> None:
-        size, word = entry_size(layout), layout.word
-        table = table[: len(table) - len(table) % size]
-        info_at, value_at = (4, 8) if word == 8 else (12, 4)
-        words = layout.integers(table, word)
-        self._offsets = layout.integers(table, 4)[:: size // 4]
-        self._infos = table[info_at::size]
-        self._others = table[info_at + 1 :: size]
-        self._sections = layout.integers(table, 2)[info_at // 2 + 1 :: size // 2]
-        self._values = words[value_at // word :: size // word]
-        self._sizes = words[value_at // word + 1 :: size // word]
-        if max(self._offsets, default=0) >= len(strings):
-            raise DamagedError("damaged: a symbol's name lies outside its string table")
+        self._layout, self._source, self._size = layout, table, entry_size(layout)
+        self._info_at, self._value_at = (4, 8) if layout.word == 8 else (12, 4)
         self._strings = strings
         self._version_numbers = version_numbers
         self._version_names = version_names or {}
         self._is_dynamic = version_names is not None
+        self._hashes = hashes
         self._searches = 0
 
     def __len__(self) -> int:
-        return len(self._offsets)
+        return self._source.size // self._size
+
+    @cached_property
+    def _table(self) -> bytes:
+        return self._source.read(0, len(self) * self._size, "symbol table")
+
+    def _column(self, at: int, width: int) -> Sequence[int]:
+        return self._layout.view(self._table, width)[at // width :: self._size // width]
+
+    @cached_property
+    def _offsets(self) -> Sequence[int]:
+        return self._column(0, 4)
+
+    @cached_property
+    def _infos(self) -> bytes:
+        return self._table[self._info_at :: self._size]
+
+    @cached_property
+    def _others(self) -> Sequence[int]:
+        return self._column(self._info_at + 1, 1)
+
+    @cached_property
+    def _sections(self) -> Sequence[int]:
+        return self._column(self._info_at + 2, 2)
+
+    @cached_property
+    def _values(self) -> Sequence[int]:
+        return self._column(self._value_at, self._layout.word)
+
+    @cached_property
+    def _sizes(self) -> Sequence[int]:
+        return self._column(self._value_at + self._layout.word, self._layout.word)
+
+    def validate(self) -> None:
+        if max(self._offsets, default=0) >= len(self._strings):
+            raise DamagedError("damaged: a symbol's name lies outside its string table")
 
     def _symbol(self, position: int, name: str) -> Symbol:
         info, section = self._infos[position], self._sections[position]
@@ -104,9 +141,49 @@ class SymbolTable:
         return self._version_numbers[position] & ~_HIDDEN_VERSION if self._version_numbers else 0
 
     @cached_property
+    def _undefined(self) -> tuple[list[int], list[str]]:
+        positions = list(compress(range(len(self)), map(not_, self._sections)))
+        return positions, self._names_at(positions)
+
+    @cached_property
     def imports(self) -> list[Symbol]:
-        undefined = [position for position, section in enumerate(self._sections) if not section]
-        return [symbol for symbol in self.at(undefined) if symbol.name and symbol.binding != "local"]
+        return [symbol for symbol in map(self._symbol, *self._undefined) if symbol.name and symbol.binding != "local"]
+
+    @cached_property
+    def requirements(self) -> dict[str | None, list[str]]:
+        """The names of the imports that cannot be done without, by version. Cheaper than `imports`, in a large file."""
+        required: dict[str | None, list[str]] = {}
+        infos, numbers, versions = self._infos, self._version_numbers, self._version_names
+        for position, name in zip(*self._undefined, strict=True):
+            if name and infos[position] not in _DISPENSABLE:
+                required.setdefault(versions.get(numbers[position] & ~_HIDDEN_VERSION) if numbers else None, []).append(
+                    name
+                )
+        return required
+
+    def in_doubt(self, names: list[str], version: str | None) -> list[str]:
+        """The names that are not plainly exported here: visible, at an address, and by default in that version."""
+        infos, others, sections, values = self._infos, self._others, self._sections, self._values
+        numbers, versions, doubtful = self._version_numbers, self._version_names, []
+        for name, positions in zip(names, self._positions_of(names), strict=True):
+            for at in positions:
+                number = numbers[at] if numbers else 1
+                fits = number < _HIDDEN_VERSION and (version is None or number == 1 or versions.get(number) == version)
+                if fits and infos[at] in _PLAIN_EXPORTS and sections[at] and values[at] and not others[at] & 3:
+                    break
+            else:
+                doubtful.append(name)
+        return doubtful
+
+    def _positions_of(self, names: Iterable[str]) -> Iterator[Sequence[int]]:
+        if self._hashes is None:
+            last, earlier = self._index
+            yield from ((*earlier.get(name, ()), last[name]) if name in last else () for name in names)
+            return
+        candidates = self._hashes.candidates
+        for raw, value in map(keyed, names):
+            found = candidates(value)
+            yield found and [at for at in found if self._strings.data.startswith(raw, self._offsets[at])]
 
     @cached_property
     def _index(self) -> tuple[dict[str, int], dict[str, list[int]]]:
@@ -127,13 +204,12 @@ class SymbolTable:
         """Every definition of these names, local ones included."""
         self._searches += len(names)
         found: dict[str, list[Symbol]] = {}
-        if self._searches <= _FEW_NAMES:
-            ends = "\0" if self._is_dynamic else "\0@"
-            offsets = {at for name in names for end in ends for at in self._strings.offsets_of(name, end)}
-            symbols = self._starting_at(offsets)
+        if self._hashes is None and self._searches <= _FEW_NAMES:
+            symbols = self._starting_at(self._strings.offsets_of(names, b"\0" if self._is_dynamic else b"\0@"))
+        elif self._hashes is None and len(self) > _LARGEST_INDEX:
+            symbols = self._sifted(set(names))
         else:
-            last, earlier = self._index
-            symbols = self.at([at for name in names if name in last for at in (*earlier.get(name, ()), last[name])])
+            symbols = self.at([at for positions in self._positions_of(names) for at in positions if self._sections[at]])
         for symbol in symbols:
             if symbol.kind != "marker":
                 found.setdefault(symbol.name, []).append(symbol)
@@ -141,11 +217,16 @@ class SymbolTable:
 
     def containing(self, fragments: Iterable[str], *, defined: bool = True) -> list[Symbol]:
         """The definitions, or else the imports, whose names contain one of the fragments."""
-        offsets: set[int] = set()
-        for fragment in fragments:
-            for span in self._strings.offsets_around(fragment):
-                offsets.update(span)
+        offsets = self._strings.offsets_around(fragments)
         return [symbol for symbol in self._starting_at(offsets, defined=defined) if symbol.kind != "marker"]
+
+    def _sifted(self, names: set[str]) -> list[Symbol]:
+        """An index of half a million names would take more memory than everything else together."""
+        positions: list[int] = []
+        for start in range(0, len(self), _LARGEST_INDEX):
+            batch = enumerate(self._strings.at(self._offsets[start : start + _LARGEST_INDEX]), start)
+            positions += [at for at, name in batch if name.partition("@")[0] in names and self._sections[at]]
+        return self.at(positions)
 
     def _starting_at(self, offsets: set[int], *, defined: bool = True) -> list[Symbol]:
         if not offsets:
