@@ -51,5 +51,5 @@ class Cause(Generic[Proof]):
         raise NotImplementedError
 
     def review(self, path: str, file: Binary, scene: Scene) -> Iterable[Finding]:
-        """Warnings about a file that was checked, although no need is unmet."""
+        """Warnings about a file that was checked, although no need is unmet. See `is_remarkable`."""
         return ()

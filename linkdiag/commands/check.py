@@ -6,12 +6,10 @@ import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from linkdiag.causes.scene import Scene
 from linkdiag.commands.check_file import check_file
 from linkdiag.commands.inputs import Path, Paths, gate_for, hints_for, machine_for, open_subject, running, strings
-from linkdiag.commands.requirements import absent_modules, required_symbols
 from linkdiag.commands.trees import Tree, as_the_user_knows, is_tree, open_tree
-from linkdiag.evidence.inventory import hidden_groups, inventory
+from linkdiag.evidence.inventory import inventory
 from linkdiag.evidence.rings import Hints
 from linkdiag.formats.identify import Binary
 from linkdiag.loader.context import Machine
@@ -109,10 +107,17 @@ class _Run:
         file = tree.contents.loadable.get(summary.path)
         if not self._hidden or file is None or not summary.ok:
             return summary
-        survey = Scene(tree.machine.start(), (), self._hints._replace(search=(tree.root,))).survey
+        from linkdiag.evidence.hidden import hidden_groups
+        from linkdiag.evidence.survey import Survey
+
+        survey = Survey(tree.machine.start(), self._hints._replace(search=(tree.root,)))
         return inventory(self._machine.files, summary.path, file)._replace(hidden=hidden_groups(survey, file))
 
     def check_requirements(self, symbols: Sequence[str], modules: Sequence[str], trees: Sequence[Tree]) -> None:
+        if not symbols and not modules:
+            return
+        from linkdiag.commands.requirements import absent_modules, required_symbols
+
         hints = self._hints._replace(search=(*(tree.root for tree in trees), *self._hints.search))
         self._findings += required_symbols(symbols, trees[0].machine if trees else self._machine, self._binaries, hints)
         for name in modules:  # as the compiler would find it, beside a library that was named

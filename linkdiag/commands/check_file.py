@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from linkdiag.causes.engine import diagnose, review
-from linkdiag.causes.scene import Scene
-from linkdiag.evidence.inventory import hidden_groups, inventory
+from linkdiag.evidence.inventory import inventory, is_remarkable
 from linkdiag.evidence.rings import Hints
 from linkdiag.formats.identify import Binary
 from linkdiag.loader.confinement import is_external
-from linkdiag.loader.context import Machine
+from linkdiag.loader.context import Machine, Outcome
 from linkdiag.model.findings import Finding
-from linkdiag.model.needs import LibraryNeed
+from linkdiag.model.needs import LibraryNeed, Need
 from linkdiag.model.sections import FileSummary
 
 
@@ -33,11 +31,24 @@ def check_file(
         return check_module(machine, path, hints, link)
     outcome = machine.judge(path, file)
     needs = [need for need in outcome.needs if not (isinstance(need, LibraryNeed) and is_external(need.name, external))]
-    scene = Scene(outcome.process, needs, hints, path)
-    findings, summary = diagnose(scene), inventory(machine.files, path, file)
-    if not outcome.refuses(path):
-        findings += review(path, file, scene)
-        summary = summary._replace(hidden=hidden_groups(scene.survey, file) if hidden else None)
     program = outcome.process.program
     host = program.path if program and program.path != path else None
-    return summary._replace(host=host, assumed=len(outcome.assumed)), findings
+    summary = inventory(machine.files, path, file)._replace(host=host, assumed=len(outcome.assumed))
+    if needs or hidden or is_remarkable(machine.files, path, file):
+        return _explained(summary, file, outcome, needs, hints, hidden=hidden)
+    return summary, []
+
+
+def _explained(
+    summary: FileSummary, file: Binary, outcome: Outcome, needs: Sequence[Need], hints: Hints, *, hidden: bool
+) -> tuple[FileSummary, list[Finding]]:
+    # To import the causes takes a good part of the time that a healthy file needs in all.
+    from linkdiag.causes.engine import diagnose, review
+    from linkdiag.causes.scene import Scene
+    from linkdiag.evidence.hidden import hidden_groups
+
+    scene = Scene(outcome.process, needs, hints, summary.path)
+    if outcome.refuses(summary.path):
+        return summary, diagnose(scene)
+    groups = hidden_groups(scene.survey, file) if hidden else None
+    return summary._replace(hidden=groups), [*diagnose(scene), *review(summary.path, file, scene)]

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeAlias
 
-from linkdiag.evidence.definitions import Holder
 from linkdiag.evidence.rings import Hints
 from linkdiag.filesystem.binaries import MODULE_SUFFIXES, candidates_below
 from linkdiag.filesystem.view import FileSystem
@@ -182,9 +181,9 @@ def open_subject(files: FileSystem, name: str) -> tuple[str, Binary | None]:
     return open_binary(files, name)
 
 
-def holders_in(files: FileSystem, names: Sequence[str]) -> list[tuple[str, Holder]]:
+def holders_in(files: FileSystem, names: Sequence[str]) -> list[tuple[str, ElfFile | Archive]]:
     """The files that can define symbols, among paths and below folders, each once."""
-    found: dict[Holder, str] = {}
+    found: dict[ElfFile | Archive, str] = {}
     for name in names:
         root = files.given(name)
         if name and files.is_folder(root):

@@ -13,13 +13,16 @@ from linkdiag.evidence.survey import library_stem
 from linkdiag.filesystem.view import FileSystem
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.elf.symbols import SymbolTable
 from linkdiag.formats.source import DamagedError
+from linkdiag.formats.symbol import Symbol
 from linkdiag.loader.python_host import is_extension_name
 from linkdiag.names.demangle import demangle
 from linkdiag.names.query import Spelling
 
 # The compiler's runtime is meant to be linked into everything.
 _COMPILER_ARCHIVES = ("libgcc", "libclang_rt", "libc_nonshared", "libpthread_nonshared", "libc.a", "libstdc++")
+_NOT_STATE = ("_ZGV", "_ZT", "$s", "__", "DW.ref", ".")
 
 
 class SharedState(NamedTuple):
@@ -32,34 +35,50 @@ def shared_state(
     files: FileSystem, libraries: Mapping[str, ElfFile], archives: Mapping[str, Archive]
 ) -> list[SharedState]:
     holders: dict[tuple[str, int], list[str]] = {}
+    private: set[tuple[str, int]] = set()
     for path, file in libraries.items():
-        for key in _state_of(path, file):
-            holders.setdefault(key, []).append(path)
+        # Without an archive to prove a common origin, what two extension modules share is Cython's or pybind11's.
+        if archives or not is_extension_name(path):
+            for symbol, is_public in _state_of(file):
+                holders.setdefault((symbol.name, symbol.size), []).append(path)
+                if not is_public:
+                    private.add((symbol.name, symbol.size))
     groups: dict[tuple[str, ...], list[str]] = {}
+    stems = {path: library_stem(os.path.basename(path)) for path in libraries}
     for (name, _), held_by in holders.items():
         # Variants of one library, such as those for several CPUs, are never loaded together.
-        if len({library_stem(os.path.basename(path)) for path in held_by}) > 1:
-            groups.setdefault(tuple(held_by), []).append(name)
+        if len(held_by) > 1 and len({stems[path] for path in held_by}) > 1:
+            groups.setdefault(tuple(dict.fromkeys(held_by)), []).append(name)
 
-    found = []
+    found, not_rivals = [], {name for name, _ in private}
     for paths, names in groups.items():
         archive, held = _origin(files, [libraries[path] for path in paths], names, archives)
         if archive is None:
-            held = _rivals([libraries[path] for path in paths], names) if not any(map(is_extension_name, paths)) else []
+            held = (
+                _rivals([name for name in names if name not in not_rivals])
+                if not any(map(is_extension_name, paths))
+                else []
+            )
         if held and not os.path.basename(archive or "").startswith(_COMPILER_ARCHIVES):
             found.append(SharedState(paths, tuple(sorted(held)), archive))
     return found
 
 
-def _state_of(path: str, file: ElfFile) -> set[tuple[str, int]]:
-    """The name and size of each variable. Weak ones are C++'s inline variables, which are meant to be everywhere."""
+def _state_of(file: ElfFile) -> list[tuple[Symbol, bool]]:
+    """Each variable, and whether it was defined for the whole world. Weak ones are meant to be everywhere."""
     try:
         table = file.symbol_table or (file.dynamic.symbols if file.has_sections else None)
-        found = table.variables(file.writable_sections) if table else []
-        file.forget_symbol_table()
+        found = table.variables(file.writable_sections, _NOT_STATE) if table else []
+        return [(symbol, symbol.visible or _was_global(symbol, table)) for symbol in found if table]
     except DamagedError:
-        return set()
-    return {(name, size) for name, size in found if not name.startswith(("_ZGV", "_ZT", "$s", "__", "DW.ref", "."))}
+        return []
+    finally:
+        file.forget_symbol_table()
+
+
+def _was_global(symbol: Symbol, table: SymbolTable) -> bool:
+    # A hidden C++ variable is most likely an inline one, which the linker no longer marks weak.
+    return not symbol.name.startswith("_") and table.tells_static_apart and table.source_of(symbol) is None
 
 
 def _origin(
@@ -90,22 +109,6 @@ def _origin(
     return None, []
 
 
-def _rivals(libraries: Sequence[ElfFile], names: Sequence[str]) -> list[str]:
-    """Without the archive to prove it, only variables that each library defines for the whole world count."""
-    # The variables of inline functions and templates are in every user of the header, however they are marked.
-    names = [name for name in demangle(names) if not name.startswith("_ZZ") and not Spelling(name).parts.template]
-    for library in libraries if names else ():
-        kept = library.symbol_table
-        exported = library.dynamic.symbols.definitions(names)
-        local = kept.definitions(names) if kept and kept.tells_static_apart else {}
-        names = [
-            name
-            for name in names
-            if any(symbol.binding == "global" for symbol in exported.get(name, ()))
-            or (
-                not name.startswith("_")
-                and kept
-                and any(kept.source_of(symbol) is None for symbol in local.get(name, ()))
-            )
-        ]
-    return list(names)
+def _rivals(names: Sequence[str]) -> list[str]:
+    """The variables of inline functions and templates are in every user of the header, however they are marked."""
+    return [name for name in demangle(names) if not name.startswith("_ZZ") and not Spelling(name).parts.template]

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from linkdiag.evidence.absorbed import locals_by_archive
-from linkdiag.evidence.rings import Ring
-from linkdiag.evidence.survey import Survey
+import os
+
 from linkdiag.filesystem.view import FileSystem
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary
 from linkdiag.formats.source import DamagedError
 from linkdiag.loader.local_symbols import local_symbols, unexported
-from linkdiag.model.findings import SymbolName
-from linkdiag.model.sections import FileSummary, HiddenGroup
-from linkdiag.names.demangle import demangle
+from linkdiag.model.sections import FileSummary
 
 
 def inventory(files: FileSystem, path: str, file: Binary) -> FileSummary:
@@ -33,12 +30,10 @@ def inventory(files: FileSystem, path: str, file: Binary) -> FileSummary:
         return FileSummary(path, "other")
 
 
-def hidden_groups(survey: Survey, file: Binary) -> tuple[HiddenGroup, ...]:
-    if not isinstance(file, ElfFile):
-        return ()
-    archives = (seen for ring in Ring for seen in survey.sightings(ring) if isinstance(seen.file, Archive))
-    groups = locals_by_archive(survey.process.files, file, archives)
-    return tuple(
-        HiddenGroup(archive, tuple(SymbolName(*pair) for pair in demangle(names).items()))
-        for archive, names in groups.items()
-    )
+def is_remarkable(files: FileSystem, path: str, file: Binary) -> bool:
+    """False for a file in which no cause's `review` could find anything."""
+    if not isinstance(file, ElfFile) or file.kind == "object" or file.section_damage:
+        return True
+    folders = (os.path.dirname(path), os.path.dirname(files.real(path)))
+    beside = any(name.endswith(".a") for folder in folders for name in files.entries(folder))
+    return file.kind == "library" and (beside or file.executable_stack is not None)

@@ -132,7 +132,7 @@ def _plausible(fragments: Collection[bytes], block: bytes) -> list[bytes]:
 def raw_name(name: str) -> bytes:
     """Empty for a name that no table can hold."""
     try:
-        return b"" if "\0" in name else os.fsencode(name)
+        return b"" if "\0" in name else name.encode() if name.isascii() else os.fsencode(name)
     except UnicodeEncodeError:
         return b""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.symbol import Symbol
@@ -37,25 +37,29 @@ def provider_of(reference: Symbol, scope: Iterable[Loaded]) -> Loaded | None:
     return next((other for other in scope if exports(other.file, reference.name, reference.version)), None)
 
 
-def references(library: Loaded) -> list[Symbol]:
+def references(library: Loaded, only: Collection[str] | None = None) -> list[Symbol]:
     """What a file must get from others.
 
     A program's copy of a variable is defined in it, and still needs the original.
     """
     dynamic = library.file.dynamic
+    imports = dynamic.symbols.imports if only is None else dynamic.symbols.imports_named(only)
     if library.file.kind != "program":
-        return dynamic.symbols.imports
-    return dynamic.symbols.imports + dynamic.symbols.at(
-        sorted(at for at in dynamic.relocations.copied if at < len(dynamic.symbols))
-    )
+        return imports
+    return imports + dynamic.symbols.at(sorted(at for at in dynamic.relocations.copied if at < len(dynamic.symbols)))
 
 
 def bind(
-    library: Loaded, scope: Sequence[Loaded], runtime: Runtime, *, own: bool = False
+    library: Loaded,
+    scope: Sequence[Loaded],
+    runtime: Runtime,
+    *,
+    own: bool = False,
+    only: Collection[str] | None = None,
 ) -> dict[Symbol, Loaded | None]:
     """The first file in the scope that offers each reference. `own` adds the file's uses of its own definitions."""
     dynamic = library.file.dynamic
-    bound: dict[Symbol, Loaded | None] = dict.fromkeys(references(library))
+    bound: dict[Symbol, Loaded | None] = dict.fromkeys(references(library, only))
     if own:
         used = dynamic.symbols.at(sorted(at for at in dynamic.relocations.referenced if at < len(dynamic.symbols)))
         for symbol in used:
@@ -86,12 +90,43 @@ def unmet(library: Loaded, scope: Sequence[Loaded], runtime: Runtime) -> list[Ne
     sufficient = runtime.sufficient.get(library.file)
     if sufficient is not None and sufficient <= {other.file for other in scope}:
         return []
-    bound = bind(library, scope, runtime)
+    providers, doubtful = _plainly_bound(library, scope, runtime)
+    bound = bind(library, scope, runtime, only=doubtful if _has_its_versions(library, scope) else None)
     needs = _unmet(library, scope, runtime, bound)
     if not needs:
-        providers = [other for symbol, other in bound.items() if _is_required(symbol, runtime)] + library.providers()
-        runtime.sufficient[library.file] = {other.file for other in providers if other}
+        others = [other for symbol, other in bound.items() if _is_required(symbol, runtime)] + library.providers()
+        runtime.sufficient[library.file] = {other.file for other in (*providers, *others) if other}
     return needs
+
+
+def _plainly_bound(library: Loaded, scope: Sequence[Loaded], runtime: Runtime) -> tuple[set[Loaded], set[str]]:
+    """The files that plainly export most of the imports, and the names that need the loader's full rules.
+
+    Whether an import is met does not depend on who comes first, so the likeliest provider is asked first.
+    """
+    dynamic, providers, doubtful = library.file.dynamic, set(), set[str]()
+    homes = {required.name: required.library for required in dynamic.required_versions.values()}
+    for version, required in dynamic.symbols.requirements.items():
+        home, asked = homes.get(version or ""), version if runtime.libc == "glibc" else None
+        names, others = (
+            required,
+            sorted((each for each in scope if each is not library), key=lambda each: home not in each.names),
+        )
+        while names and others:
+            sample = [names[len(names) // 2]]
+            other = next((each for each in others if not each.file.dynamic.symbols.in_doubt(sample, asked)), others[0])
+            rest = other.file.dynamic.symbols.in_doubt(names, asked)
+            if len(rest) < len(names):
+                providers.add(other)
+            names = rest
+            others.remove(other)
+        doubtful.update(names)
+    return providers, doubtful
+
+
+def _has_its_versions(library: Loaded, scope: Sequence[Loaded]) -> bool:
+    offered = {name: other.file.dynamic.versions.values() for other in reversed(scope) for name in other.names}
+    return all(each.name in offered.get(each.library, ()) for each in library.file.dynamic.required_versions.values())
 
 
 def _is_required(reference: Symbol, runtime: Runtime) -> bool:

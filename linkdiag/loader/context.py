@@ -15,7 +15,13 @@ from linkdiag.loader import binding
 from linkdiag.loader.linkable import is_for_the_loader, link_needs
 from linkdiag.loader.loaded import Load
 from linkdiag.loader.process import Environment, Process
-from linkdiag.loader.python_host import interpreter_for, is_extension_name, is_python_symbol, misnamed_init
+from linkdiag.loader.python_host import (
+    calls_into_python,
+    interpreter_for,
+    is_extension_name,
+    is_python_symbol,
+    misnamed_init,
+)
 from linkdiag.loader.runtime import Runtime, installed_runtimes, runtime_of
 from linkdiag.model.errors import InputError
 from linkdiag.model.needs import LibraryNeed, Need, Place, Refusal, SymbolNeed
@@ -51,6 +57,7 @@ class Machine:
         self._default: Runtime | None = None
         self._process: Process | None = None
         self._python: str | None = None
+        self._hosts: dict[tuple[Runtime, tuple[str, ElfFile] | None], Process] = {}
 
     def _shared(self, runtime: Runtime) -> Runtime:
         return self._runtimes.setdefault(runtime.loader, runtime)
@@ -148,19 +155,26 @@ class Machine:
             return self._run(path, file)
         if self.host:  # one that was seen running has started, whatever the model thinks
             return self._open(self.start(), path, found_elsewhere, host_counts=self.mapped is None)
-        bare = Process(self.runtime_for(path, file), self.environment)
-        if not isinstance(file, ElfFile) or file.target != bare.runtime.target:
-            return self._open(bare, path, ())
-        if not is_extension_name(path):
-            outcome = self._open(bare, path, found_elsewhere)
+        runtime = self.runtime_for(path, file)
+        if not isinstance(file, ElfFile) or file.target != runtime.target:
+            return self._open(self._started(runtime, None), path, ())
+        if not is_extension_name(path) and not calls_into_python(file):
+            outcome = self._open(self._started(runtime, None), path, found_elsewhere)
             if not _python_needs(outcome):
                 return outcome
         outcome = self._in_python(path, file, found_elsewhere)
         return outcome if outcome.load.failed else outcome._replace(needs=[*outcome.needs, *misnamed_init(path, file)])
 
+    def _started(self, runtime: Runtime, program: tuple[str, ElfFile] | None) -> Process:
+        """A host starts in the same way for each of the hundreds of files in a tree."""
+        if (runtime, program) not in self._hosts:
+            self._hosts[runtime, program] = Process(runtime, self.environment, program)
+        return self._hosts[runtime, program].fork()
+
     def _in_python(self, path: str, file: ElfFile, found_elsewhere: Sequence[str]) -> Outcome:
         interpreter = interpreter_for(self.files, path, file, self._python)
-        process = self.start(interpreter) if interpreter else None
+        runtime = runtime_of(self.files, interpreter[1]) if interpreter else None
+        process = self._started(self._shared(runtime), interpreter) if runtime else None
         if process and not process.startup.failed and process.runtime.libc == self.default_runtime.libc:
             return self._open(process, path, found_elsewhere)
         process = Process(self.runtime_for(path, file), self.environment)

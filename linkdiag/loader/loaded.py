@@ -20,6 +20,7 @@ class Loaded:
         # What each dependency came to. None until they have been looked for.
         self.dependencies: dict[str, Loaded | LibraryNeed] | None = None
         self.group: list[Loaded] = []  # what was opened with it, breadth first
+        self.run_path: list[Place] | None = None  # once it has been expanded
         self.at_startup = False
         self.opened_by: str | None = None  # the Python import that brought it in
 

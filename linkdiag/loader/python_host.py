@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from linkdiag.filesystem.view import FileSystem
 from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.source import DamagedError
 from linkdiag.loader.runtime import runtime_of
 from linkdiag.model.needs import ExtensionNeed
 
@@ -20,6 +21,16 @@ RUNNING_VERSION = "{}.{}".format(*sys.version_info) + ("t" if "t" in sys.abiflag
 
 def is_python_symbol(name: str) -> bool:
     return _PYTHON_SYMBOL.match(name) is not None
+
+
+def calls_into_python(file: ElfFile) -> bool:
+    """Whether the file itself counts on its host for Python's symbols."""
+    try:
+        names = file.dynamic.symbols.requirements.get(None, ())
+        embeds = any(dependency.name.startswith("libpython") for dependency in file.dynamic.dependencies)
+    except DamagedError:
+        return False
+    return not embeds and any(map(_PYTHON_SYMBOL.match, names))
 
 
 def is_extension_name(path: str) -> bool:

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import compress, product
+from itertools import compress, islice, product
 
 from linkdiag.filesystem.view import FileSystem
 from linkdiag.formats.elf.file import ElfFile, Libc
@@ -26,6 +26,7 @@ class Runtime:
         self.loader_path = loader_path
         self.loader = loader
         self.target = loader.target
+        self._variants: dict[str, list[str]] = {}
         self.sufficient: dict[ElfFile, set[ElfFile]] = {}  # for a file that has bound, those that it bound to
         self.libc: Libc = "musl" if "musl" in os.path.basename(loader_path) else "glibc"
 
@@ -47,7 +48,9 @@ class Runtime:
 
     @cached_property
     def _built_in_folders(self) -> list[str]:
-        runs = re.findall(rb"(?:/[\w./+-]{0,200}?lib[\w./+-]{0,200}/\0)+", self._image)
+        ends = (found.start() for found in re.finditer(rb"lib[\w./+-]{0,200}/\0", self._image))
+        nearby = (self._image[max(at - 200, 0) : at + 2000] for at in islice(ends, 64))
+        runs = [run for text in nearby for run in re.findall(rb"(?:/[\w./+-]{0,200}?lib[\w./+-]{0,200}/\0)+", text)]
         folders = text_of(max(runs, key=len, default=b"")).split("/\0")[:-1]
         return folders or [*(["/lib64", "/usr/lib64"] if self.target.bits == 64 else []), "/lib", "/usr/lib"]
 
@@ -79,6 +82,18 @@ class Runtime:
             words = cpu.legacy_capabilities(self.target.cpu)
             found += ["/".join(compress(words, chosen)) for chosen in product((True, False), repeat=len(words))][:-1]
         return list(dict.fromkeys(found))
+
+    def variants_of(self, folder: str) -> list[str]:
+        """The folder, after those of its subfolders that exist."""
+        if folder not in self._variants:
+            tops = {
+                top
+                for top in {each.partition("/")[0] for each in self.subfolders}
+                if self.files.is_folder(f"{folder}/{top}")
+            }
+            below = (os.path.join(folder, each) for each in self.subfolders if each.partition("/")[0] in tops)
+            self._variants[folder] = [*filter(self.files.is_folder, below), folder]
+        return self._variants[folder]
 
     @cached_property
     def cache(self) -> dict[str, list[CacheEntry]]:

@@ -27,7 +27,6 @@ class Search:
         self._package_root = package_root
         folders = (package_root + folder.removeprefix(self._files.sysroot) for folder in runtime.default_folders)
         self._installed = [Place(folder, "default") for folder in folders] if installs_at_root else []
-        self._variants: dict[str, list[str]] = {}
         self.program: Loaded | None = None
 
     def expand(self, text: str, owner: Loaded | None) -> str:
@@ -47,6 +46,11 @@ class Search:
         return self._files.tidy(path if _MUSL_ORIGIN.match(text) else self._files.locate(path))
 
     def run_path(self, owner: Loaded) -> list[Place]:
+        if owner.run_path is None:
+            owner.run_path = self._run_path(owner)
+        return owner.run_path
+
+    def _run_path(self, owner: Loaded) -> list[Place]:
         dynamic = owner.file.dynamic
         text = dynamic.runpath or dynamic.rpath or ""
         rule: FoundBy = "runpath" if dynamic.runpath else "rpath"
@@ -97,10 +101,7 @@ class Search:
         if folder.found_by == "cache":
             yield from self._cached(name, requester)
             return
-        if folder.path not in self._variants:
-            below = (os.path.join(folder.path, subfolder) for subfolder in self._runtime.subfolders)
-            self._variants[folder.path] = [*filter(self._files.is_folder, below), folder.path]
-        for variant in self._variants[folder.path]:
+        for variant in self._runtime.variants_of(folder.path):
             yield folder._replace(path=os.path.join(variant, name))
 
     def all_candidates(self, name: str, requester: Loaded | None) -> Iterator[Place]:

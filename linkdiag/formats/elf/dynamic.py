@@ -165,7 +165,7 @@ class Dynamic:
         if Tag.GNU_HASH not in self._tags or layout.target.cpu == "mips":
             return None
         buckets, first, address = self._buckets
-        if not buckets or not max(first, 1) <= max(buckets) < number:
+        if not buckets or not max(first, 1) <= self._last_chain < number:
             return None
         chain = layout.integers(layout.mapped(address, "hash table").peek(0, 4 * (number - first)), 4)
         hashes = GnuHash(buckets, chain, first)
@@ -178,6 +178,10 @@ class Dynamic:
         number, first, bloom, _ = layout.integers(layout.read_mapped(address, 16, "hash table"), 4)
         address += 16 + bloom * layout.word
         return layout.integers(layout.read_mapped(address, 4 * number, "hash table"), 4), first, address + 4 * number
+
+    @cached_property
+    def _last_chain(self) -> int:
+        return max(self._buckets[0], default=0)
 
     def _count_symbols(self) -> int:
         """The dynamic section does not give the symbol table's length, but either hash table implies it."""
@@ -192,8 +196,8 @@ class Dynamic:
         return hashed or max(self.relocations.referenced, default=0) + 1
 
     def _count_hashed(self) -> int:
-        layout, (buckets, first, address) = self._layout, self._buckets
-        last = max(buckets, default=0)
+        layout, (_, first, address) = self._layout, self._buckets
+        last = self._last_chain
         if last < max(first, 1):
             return 0
         chain = layout.mapped(address + 4 * (last - first), "hash table")

@@ -71,7 +71,7 @@ class ElfFile:
     def _is_whole(self) -> bool:
         return all(load.p_offset + load.p_filesz <= self.source.size for load in self._layout.loads)
 
-    @property
+    @cached_property
     def is_dynamic(self) -> bool:
         return self._layout.segment("PT_DYNAMIC") is not None
 
@@ -88,6 +88,10 @@ class ElfFile:
 
     def validate(self) -> None:
         """Raise DamagedError unless everything that a loader reads is sound."""
+        _ = self._sound
+
+    @cached_property
+    def _sound(self) -> bool:
         header = self._layout.header
         if header.e_version != "EV_CURRENT" or header.e_ident.EI_VERSION != "EV_CURRENT":
             raise DamagedError("damaged: its ELF header has an unknown version")
@@ -98,6 +102,7 @@ class ElfFile:
         self._require_whole()
         if self.is_dynamic or self.kind == "library":
             self.dynamic.validate()
+        return True
 
     @property
     def section_damage(self) -> str | None:
@@ -139,7 +144,7 @@ class ElfFile:
             return None
         return text_of(self.source.peek(segment.p_offset, min(segment.p_filesz, 4096)).partition(b"\0")[0])
 
-    @property
+    @cached_property
     def operating_system(self) -> str | None:
         """The system that the file is marked for, or None if Linux accepts the mark."""
         mark = str(self._layout.header.e_ident.EI_OSABI).removeprefix("ELFOSABI_")

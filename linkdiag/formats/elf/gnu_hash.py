@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from array import array
 from functools import lru_cache
+from itertools import accumulate
 
 from linkdiag.formats.strings import raw_name
 
@@ -14,6 +15,7 @@ _LOW = bytes(_DIGITS[byte % 33] for byte in range(256))
 _LAST_BIT = bytes(byte & 1 for byte in range(256))
 _LOWEST_BYTE = 0 if sys.byteorder == "little" else 3
 _PIECE = 512  # int() takes only so many digits
+_POWERS = list(accumulate(range(_PIECE), lambda power, _: power * 33 & 0xFFFFFFFF, initial=1))
 # A linker makes chains of two or three. A damaged table could make one of a million.
 _LONGEST_CHAIN = 4096
 
@@ -24,12 +26,12 @@ def keyed(name: str) -> tuple[bytes, int]:
 
     The hash is the name read as a number in base 33. So int() can do the work, given each byte as two digits.
     """
-    raw, value = raw_name(name), 5381
-    for start in range(0, len(raw), _PIECE):
-        piece = raw[start : start + _PIECE]
-        value = (
-            value * 33 ** len(piece) + 33 * int(piece.translate(_HIGH), 33) + int(piece.translate(_LOW), 33)
-        ) & 0xFFFFFFFF
+    rest = raw = raw_name(name)
+    value = 5381
+    while rest:
+        piece, rest = rest[:_PIECE], rest[_PIECE:]
+        value = value * _POWERS[len(piece)] + 33 * int(piece.translate(_HIGH), 33) + int(piece.translate(_LOW), 33)
+        value &= 0xFFFFFFFF
     return raw + b"\0", value
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import compress
+from itertools import compress, filterfalse
 from operator import not_
 
 from linkdiag.formats.elf.gnu_hash import GnuHash, keyed
@@ -147,7 +147,12 @@ class SymbolTable:
 
     @cached_property
     def imports(self) -> list[Symbol]:
-        return [symbol for symbol in map(self._symbol, *self._undefined) if symbol.name and symbol.binding != "local"]
+        return self.imports_named(set(self._undefined[1]))
+
+    def imports_named(self, names: Collection[str]) -> list[Symbol]:
+        pairs = zip(*self._undefined, strict=True) if names else ()
+        symbols = (self._symbol(position, name) for position, name in pairs if name and name in names)
+        return [symbol for symbol in symbols if symbol.binding != "local"]
 
     @cached_property
     def requirements(self) -> dict[str | None, list[str]]:
@@ -162,13 +167,17 @@ class SymbolTable:
         return required
 
     def in_doubt(self, names: list[str], version: str | None) -> list[str]:
-        """The names that are not plainly exported here: visible, at an address, and by default in that version."""
+        """The names that are not plainly exported here: visible, at an address, and in that version or the default."""
         infos, others, sections, values = self._infos, self._others, self._sections, self._values
         numbers, versions, doubtful = self._version_numbers, self._version_names, []
         for name, positions in zip(names, self._positions_of(names), strict=True):
             for at in positions:
                 number = numbers[at] if numbers else 1
-                fits = number < _HIDDEN_VERSION and (version is None or number == 1 or versions.get(number) == version)
+                fits = (
+                    number < _HIDDEN_VERSION
+                    if version is None
+                    else number == 1 or versions.get(number & ~_HIDDEN_VERSION) == version
+                )
                 if fits and infos[at] in _PLAIN_EXPORTS and sections[at] and values[at] and not others[at] & 3:
                     break
             else:
@@ -183,7 +192,10 @@ class SymbolTable:
         candidates = self._hashes.candidates
         for raw, value in map(keyed, names):
             found = candidates(value)
-            yield found and [at for at in found if self._strings.data.startswith(raw, self._offsets[at])]
+            if len(found) == 1:
+                yield found if self._strings.data.startswith(raw, self._offsets[found[0]]) else ()
+            else:
+                yield found and [at for at in found if self._strings.data.startswith(raw, self._offsets[at])]
 
     @cached_property
     def _index(self) -> tuple[dict[str, int], dict[str, list[int]]]:
@@ -238,25 +250,29 @@ class SymbolTable:
         """The positions of the definitions of one binding that come from the file's own code."""
         sections, sizes, others, infos = self._sections, self._sizes, self._others, self._infos
         positions = [at for at in compress(range(len(self)), self._infos.translate(wanted)) if sections[at]]
-        # Decoding every name would be slow. Only a program's ABI note and gold's hidden tables are larger than a word.
-        small = [at for at in positions if sizes[at] <= 8 or sizes[at] == 32 or (others[at] and infos[at] == 1)]
+        # Decoding every name would be slow. But for the first few, and gold's hidden tables, these have no size.
+        small = [at for at in positions if sizes[at] <= 1 or at < 64 or (infos[at] == 1 and others[at])]
         versions = set(self._version_names.values())  # each version is also an absolute symbol
         noise = {
             at
             for at, name in zip(small, self._names_at(small), strict=True)
             if name.partition(".")[0] in _BOILERPLATE or (sections[at] == _SHN_ABS and name in versions)
         }
-        return [at for at in positions if at not in noise]
+        return list(filterfalse(noise.__contains__, positions))
 
-    def variables(self, sections: Collection[int]) -> list[tuple[str, int]]:
-        """The name and size of each variable in those sections, unless it is weak or the C runtime's."""
+    def variables(self, sections: Collection[int], but_not: tuple[str, ...]) -> list[Symbol]:
+        """Each variable in those sections, unless it is weak, the C runtime's, or has one of those prefixes."""
         positions = [
             at
             for at in compress(range(len(self)), self._infos.translate(_IS_VARIABLE))
             if self._sections[at] in sections
         ]
         named = zip(self._names_at(positions), positions, strict=True)
-        return [(name, self._sizes[at]) for name, at in named if name.partition(".")[0] not in _BOILERPLATE]
+        return [
+            self._symbol(at, name)
+            for name, at in named
+            if not name.startswith(but_not) and name.partition(".")[0] not in _BOILERPLATE
+        ]
 
     def global_positions(self) -> list[int]:
         return self._own(_IS_GLOBAL)
