@@ -5,20 +5,15 @@ from __future__ import annotations
 import os
 import stat
 import sys
-from collections.abc import Sequence
 from typing import Any
 
-from linkdiag.causes.engine import diagnose
-from linkdiag.causes.hearsay import hearsay
 from linkdiag.causes.not_linkage import not_linkage
-from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, running, strings
-from linkdiag.commands.reenact import Reenactment
-from linkdiag.evidence.rings import Hints
-from linkdiag.loader.context import Machine
-from linkdiag.messages.complaint import Complaint, Transcript
+from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, running, strings, verified
+from linkdiag.inquiries.complaints import causes_in
+from linkdiag.messages.complaint import Transcript
 from linkdiag.messages.transcript import read_bytes, read_exception, read_text
 from linkdiag.model.errors import InputError, UsageError
-from linkdiag.model.findings import Evidence, Finding, distinct, noted
+from linkdiag.model.findings import Evidence, distinct, noted
 from linkdiag.model.report import Report
 
 _LARGEST_TEXT = 1 << 30
@@ -54,7 +49,7 @@ def explain(
         if isinstance(error, BaseException) and all(
             each is None for each in (host, preload, library_path, sysroot, pid)
         ):
-            from linkdiag.commands.in_process import causes_of
+            from linkdiag.inquiries.this_process import causes_of
 
             findings = causes_of(error, hints)
         else:
@@ -63,18 +58,8 @@ def explain(
             findings[0] = noted(findings[0], Evidence("cut short:", "the text has more distinct errors than were read"))
         report = Report("explain", distinct(findings) or (not_linkage(transcript.other_error),))
         if verify:
-            from linkdiag.commands.verifying import with_verified_fixes
-
-            report = with_verified_fixes(report, machine, hints, timeout)
+            report = verified(report, machine, hints, timeout)
         return report
-
-
-def causes_in(
-    transcript: Transcript, machine: Machine, hints: Hints, link: Sequence[str] = (), homes: Sequence[str] = ()
-) -> list[Finding]:
-    """A finding for each distinct complaint. `homes` are the folders from which a relative path may start."""
-    reenactment = Reenactment(machine, transcript, hints, link, homes or [os.getcwd()])
-    return [finding for alike in _grouped(transcript.complaints) for finding in _explain(alike, reenactment)]
 
 
 def explain_file(path: str, **options: Any) -> Report:
@@ -137,37 +122,3 @@ def _limited(file: Any, name: str) -> bytes:
         if len(pieces) << 24 > _LARGEST_TEXT:
             raise InputError(name, "it is larger than 1 GiB; cut it down to the part with the error")
     return b"".join(pieces)
-
-
-def _grouped(complaints: Sequence[Complaint]) -> list[list[Complaint]]:
-    """Symbols that one tool missed for one file are diagnosed together, since they mostly share a cause."""
-    groups: dict[object, list[Complaint]] = {}
-    for each in complaints:
-        together = each.kind == "symbol" or (each.kind == "foreign" and "ymbol" in each.text)
-        key = (each.kind, each.tool, None if each.tool == "linker" else each.file, bool(each.name))
-        groups.setdefault(key if together else each, []).append(each)
-    return list(groups.values())
-
-
-def _explain(complaints: Sequence[Complaint], reenactment: Reenactment) -> list[Finding]:
-    first = complaints[0]
-    findings = [finding for scene in reenactment.scenes(complaints) for finding in diagnose(scene)]
-    at_hand = reenactment.knows_the_place(first)
-    if not at_hand:
-        # Without the files, to find nothing proves nothing, and a guess from the name alone is a guess.
-        findings = [finding for finding in findings if finding.confidence != "low" and _has_proof(finding)]
-    explained = {text for finding in findings for symbol in finding.symbols for text in symbol}
-    if not findings:
-        return [hearsay(complaints, files_are_here=at_hand)]
-    if not at_hand and first.kind == "symbol" and len(explained) < len(complaints):
-        findings.append(hearsay([each for each in complaints if each.name not in explained], files_are_here=False))
-    origin = [Evidence("failed in", first.origin)] if first.origin else []
-    return [
-        noted(finding, *origin) if all(fact.label != "failed in" for fact in finding.evidence) else finding
-        for finding in findings
-    ]
-
-
-def _has_proof(finding: Finding) -> bool:
-    from_the_name_alone = finding.code == "never-emitted" and finding.confidence == "high"
-    return finding.code != "undefined" and (from_the_name_alone or any(fact.file for fact in finding.evidence))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, running, seconds, strings
+from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, running, seconds, strings, verified
 from linkdiag.live.imports.watch import watch
 from linkdiag.model.errors import UsageError
 from linkdiag.model.findings import distinct
@@ -32,7 +32,7 @@ def diagnose_import(
         recording = watch(names, os.fspath(python) if python else None, seconds(timeout))
         findings = []
         if recording.failure or recording.death:
-            from linkdiag.commands.replay import Replay  # an import that works needs no diagnosis
+            from linkdiag.inquiries.replay import Replay  # an import that works needs no diagnosis
 
             findings = Replay(recording, machine, hints).findings()
         report = Report(
@@ -42,12 +42,10 @@ def diagnose_import(
             imports=tuple(Imported(name, name in recording.imported) for name in names[: len(recording.imported) + 1]),
         )
         if verify and findings:
-            from linkdiag.commands.verifying import with_verified_fixes
-
             recipe = Recipe(
                 "python", tuple(machine.environment.variables().items()), recording.python, modules=tuple(names)
             )
-            report = with_verified_fixes(report, machine.as_seen(recording.python, ()), hints, timeout, recipe)
+            report = verified(report, machine.as_seen(recording.python, ()), hints, timeout, recipe)
         return report
 
 

@@ -5,29 +5,28 @@ from __future__ import annotations
 import errno
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
 
 from linkdiag.evidence.rings import Hints
-from linkdiag.filesystem.binaries import MODULE_SUFFIXES, candidates_below
 from linkdiag.filesystem.view import FileSystem
-from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
-from linkdiag.formats.identify import Binary, Unusable, named_like_library
-from linkdiag.formats.linker_script import LinkerScript
+from linkdiag.formats.identify import Unusable
 from linkdiag.formats.source import DamagedError
 from linkdiag.gate.gate import Gate
+from linkdiag.inquiries.given import open_given
 from linkdiag.live.running import running_process
 from linkdiag.loader.context import Machine
-from linkdiag.loader.link_inputs import script_inputs
 from linkdiag.loader.process import Environment
 from linkdiag.loader.runtime import runtime_of
 from linkdiag.model.errors import Error, InputError, UsageError
+from linkdiag.model.recipes import Recipe
+from linkdiag.model.report import Report
 from linkdiag.names import demangle
 
 Path: TypeAlias = str | os.PathLike[str]
-Paths: TypeAlias = Path | Iterable[Path]
+Paths: TypeAlias = Path | Iterable["Paths"]
 
 
 @contextmanager
@@ -75,19 +74,13 @@ def machine_for(
         raise InputError(os.fspath(sysroot), "the sysroot is not a folder")
     files = FileSystem(os.fspath(sysroot) if sysroot else None)
     process = running_process(pid) if pid is not None else None
-    environment = environment_for(process.variables if process else os.environ, preload, library_path)
+    environment = Environment.of(process.variables if process else os.environ)
+    if library_path is not None:
+        environment = environment._replace(library_path=_entries(library_path, ":"))
+    if preload is not None:
+        environment = environment._replace(preload=tuple(filter(None, _entries(preload, "[: ]"))))
     machine = Machine(files, environment, _host(files, os.fspath(host)) if host is not None else None)
     return machine.as_seen(process.program, process.mapped) if process else machine
-
-
-def environment_for(
-    variables: Mapping[str, str], preload: Paths | None = None, library_path: Paths | None = None
-) -> Environment:
-    return Environment(
-        tuple(_setting(library_path, variables.get("LD_LIBRARY_PATH", ""), ":")),
-        tuple(filter(None, _setting(preload, variables.get("LD_PRELOAD", ""), "[: ]"))),
-        variables.get("GLIBC_TUNABLES", ""),
-    )
 
 
 def gate_for(
@@ -104,15 +97,12 @@ def seconds(timeout: float) -> float:
     return timeout
 
 
-def _setting(given: Paths | None, default: str, separators: str) -> list[str]:
-    values = [default] if given is None else strings(given)
-    # A path that exists as it stands is one path, whatever characters it holds.
-    whole = given is not None
-    return [
-        part
-        for value in filter(None, values)
-        for part in ([value] if whole and os.path.exists(value) else re.split(separators, value))
-    ]
+def _entries(given: Paths, separators: str) -> tuple[str, ...]:
+    """A path that exists as it stands is one path, whatever characters it holds."""
+    values = filter(None, strings(given))
+    return tuple(
+        part for value in values for part in ([value] if os.path.exists(value) else re.split(separators, value))
+    )
 
 
 def _host(files: FileSystem, name: str) -> tuple[str, ElfFile]:
@@ -148,64 +138,7 @@ def folders(files: FileSystem, given: Paths, option: str) -> tuple[str, ...]:
     return tuple(files.given(name) for name in strings(given))
 
 
-def open_given(files: FileSystem, name: str) -> tuple[str, Binary]:
-    if not name:
-        raise UsageError("a path is empty")
-    path = files.given(name)
-    try:
-        return path, files.open(path)
-    except FileNotFoundError:
-        broken = os.path.islink(path)
-        raise InputError(name, f"a broken link to {os.readlink(path)}" if broken else "no such file") from None
-    except OSError as error:
-        raise InputError(name, (error.strerror or "cannot be read").lower()) from None
+def verified(report: Report, machine: Machine, hints: Hints, timeout: float, recipe: Recipe | None = None) -> Report:
+    from linkdiag.inquiries.verifying import with_verified_fixes  # few runs need the means to start processes
 
-
-def open_binary(files: FileSystem, name: str) -> tuple[str, Binary]:
-    """A file that is named like a library is one to diagnose, whatever is in it."""
-    path, file = open_given(files, name)
-    if isinstance(file, Unusable):
-        if file.is_foreign:
-            raise InputError(name, f"not supported: this is {file.description}, and linkdiag reads Linux (ELF) files")
-        if file.kind == "special":
-            raise InputError(name, f"this is {file.description}")
-        if file.kind != "damaged" and not named_like_library(os.path.basename(path)):
-            raise InputError(name, f"not a library, program, archive or object: it is {file.description}")
-    return path, file
-
-
-def open_subject(files: FileSystem, name: str) -> tuple[str, Binary | None]:
-    """None stands for a Swift module, which may be a folder."""
-    if name.rstrip("/").endswith(MODULE_SUFFIXES):
-        return open_given(files, name)[0], None
-    return open_binary(files, name)
-
-
-def holders_in(files: FileSystem, names: Sequence[str]) -> list[tuple[str, ElfFile | Archive]]:
-    """The files that can define symbols, among paths and below folders, each once."""
-    found: dict[ElfFile | Archive, str] = {}
-    for name in names:
-        root = files.given(name)
-        if name and files.is_folder(root):
-            paths = sorted(candidates_below(files, root), key=os.path.islink)
-        else:
-            paths = [_sound(name, *open_binary(files, name))]
-        for path in paths:
-            script = files.find(path)
-            for entry in script_inputs(files, path, script) if isinstance(script, LinkerScript) else [path]:
-                if isinstance(file := files.find(entry), ElfFile | Archive):
-                    found.setdefault(file, entry)
-    if not found:
-        raise InputError(", ".join(names), "there is no library, program, archive or object here")
-    return [(path, file) for file, path in found.items()]
-
-
-def _sound(name: str, path: str, file: Binary) -> str:
-    try:
-        if isinstance(file, Unusable):
-            raise DamagedError(file.description)
-        if isinstance(file, Archive) or (isinstance(file, ElfFile) and file.kind in ("library", "program")):
-            file.validate()
-    except DamagedError as error:
-        raise InputError(name, f"its symbols cannot be read: it is {error}") from None
-    return path
+    return with_verified_fixes(report, machine, hints, seconds(timeout), recipe)

@@ -6,12 +6,12 @@ import os
 from collections.abc import Sequence
 
 from linkdiag.causes.scene import Scene
-from linkdiag.commands.compare import compared, ways_of
 from linkdiag.commands.explain import content_of
-from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, open_binary, running, seconds, strings
-from linkdiag.commands.observed import Observed
-from linkdiag.commands.verifying import with_verified_fixes
+from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, running, seconds, strings, verified
 from linkdiag.evidence.rings import Hints
+from linkdiag.inquiries.given import open_binary
+from linkdiag.inquiries.observed import Observed
+from linkdiag.inquiries.ways import compared, ways_of
 from linkdiag.live.lldb.debugger import Plan, observe
 from linkdiag.loader.context import Machine
 from linkdiag.loader.linkable import is_for_the_loader
@@ -68,7 +68,7 @@ def probe(
             raise UsageError("nothing to probe: give a library, an expression (-e), a --symbol or a --notebook")
         debugger = os.fspath(lldb) if lldb else None
         report = _run(plan, machine, hints, list(cells), debugger, compare=compare)
-        return with_verified_fixes(report, machine, hints, timeout, _recipe(plan, debugger)) if verify else report
+        return verified(report, machine, hints, timeout, _recipe(plan, debugger)) if verify else report
 
 
 def _recipe(plan: Plan, debugger: str | None) -> Recipe:

@@ -6,7 +6,8 @@ import os
 
 from linkdiag.causes.engine import diagnose
 from linkdiag.causes.scene import Scene
-from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, open_binary, running
+from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, running
+from linkdiag.inquiries.given import open_binary
 from linkdiag.loader.graph import dependency_list
 from linkdiag.loader.linkable import is_for_the_loader
 from linkdiag.model.errors import InputError

@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from linkdiag.causes.engine import diagnose
 from linkdiag.causes.scene import Scene
-from linkdiag.commands.inputs import Path, Paths, hints_for, holders_in, machine_for, running, strings
+from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, running, strings
 from linkdiag.evidence.census import Census
 from linkdiag.evidence.definitions import Holder, Sighting
 from linkdiag.evidence.rings import Hints, Ring
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.source import DamagedError
+from linkdiag.inquiries.given import holders_in
 from linkdiag.loader.context import Machine
 from linkdiag.loader.process import Process
 from linkdiag.messages.complaint import Complaint, Transcript
@@ -101,7 +102,7 @@ def _causes_in_a_process(
     """Whoever asks about a running process is at a debugger's or a REPL's prompt."""
     if any(symbol.modes.repl == "ok" for symbol in symbols):
         return []
-    from linkdiag.commands.explain import causes_in  # the readers of messages are slow to import
+    from linkdiag.inquiries.complaints import causes_in  # the readers of messages are slow to import
 
     asked = tuple(Complaint("symbol", "lldb", symbol.name, "", spelling.version) for symbol in symbols)
     return causes_in(Transcript(asked), machine, hints)

@@ -13,9 +13,7 @@ from linkdiag.evidence.survey import library_stem
 from linkdiag.filesystem.view import FileSystem
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
-from linkdiag.formats.elf.symbols import SymbolTable
 from linkdiag.formats.source import DamagedError
-from linkdiag.formats.symbol import Symbol
 from linkdiag.loader.python_host import is_extension_name
 from linkdiag.names.demangle import demangle
 from linkdiag.names.query import Spelling
@@ -35,14 +33,14 @@ def shared_state(
     files: FileSystem, libraries: Mapping[str, ElfFile], archives: Mapping[str, Archive]
 ) -> list[SharedState]:
     holders: dict[tuple[str, int], list[str]] = {}
-    private: set[tuple[str, int]] = set()
+    private: set[str] = set()
     for path, file in libraries.items():
         # Without an archive to prove a common origin, what two extension modules share is Cython's or pybind11's.
         if archives or not is_extension_name(path):
-            for symbol, is_public in _state_of(file):
-                holders.setdefault((symbol.name, symbol.size), []).append(path)
+            for name, size, is_public in _state_of(file):
+                holders.setdefault((name, size), []).append(path)
                 if not is_public:
-                    private.add((symbol.name, symbol.size))
+                    private.add(name)
     groups: dict[tuple[str, ...], list[str]] = {}
     stems = {path: library_stem(os.path.basename(path)) for path in libraries}
     for (name, _), held_by in holders.items():
@@ -50,12 +48,12 @@ def shared_state(
         if len(held_by) > 1 and len({stems[path] for path in held_by}) > 1:
             groups.setdefault(tuple(dict.fromkeys(held_by)), []).append(name)
 
-    found, not_rivals = [], {name for name, _ in private}
+    found = []
     for paths, names in groups.items():
         archive, held = _origin(files, [libraries[path] for path in paths], names, archives)
         if archive is None:
             held = (
-                _rivals([name for name in names if name not in not_rivals])
+                _rivals([name for name in names if name not in private])
                 if not any(map(is_extension_name, paths))
                 else []
             )
@@ -64,21 +62,21 @@ def shared_state(
     return found
 
 
-def _state_of(file: ElfFile) -> list[tuple[Symbol, bool]]:
-    """Each variable, and whether it was defined for the whole world. Weak ones are meant to be everywhere."""
+def _state_of(file: ElfFile) -> list[tuple[str, int, bool]]:
+    """Each variable's name and size, and whether it was defined for the whole world, before any linker hid it."""
     try:
         table = file.symbol_table or (file.dynamic.symbols if file.has_sections else None)
-        found = table.variables(file.writable_sections, _NOT_STATE) if table else []
-        return [(symbol, symbol.visible or _was_global(symbol, table)) for symbol in found if table]
+        if table is None:
+            return []
+        found = table.variables(file.writable_sections, _NOT_STATE)
+        # A hidden C++ variable is most likely an inline one, which the linker no longer marks weak.
+        return [
+            (name, size, is_global or (made_local and name[:1] != "_")) for name, size, is_global, made_local in found
+        ]
     except DamagedError:
         return []
     finally:
         file.forget_symbol_table()
-
-
-def _was_global(symbol: Symbol, table: SymbolTable) -> bool:
-    # A hidden C++ variable is most likely an inline one, which the linker no longer marks weak.
-    return not symbol.name.startswith("_") and table.tells_static_apart and table.source_of(symbol) is None
 
 
 def _origin(

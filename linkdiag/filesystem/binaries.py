@@ -11,6 +11,7 @@ from linkdiag.formats.identify import named_like_library
 MODULE_SUFFIXES = (".swiftmodule", ".swiftinterface", ".modulemap")
 _WITHOUT_BINARIES = (".git", "__pycache__")
 # Opening each of a large tree's sources and headers would cost more than everything else together.
+_SOURCE_SUFFIXES = (".py", ".h", ".pyi", ".hpp", ".cuh", ".pyc")
 _BINARY_SUFFIXES = ("", ".so", ".node", ".bin", ".elf", ".out", ".exe", ".plugin", ".oct", ".mexa64", ".bundle")
 
 
@@ -21,6 +22,8 @@ def candidates_below(files: FileSystem, root: str) -> Iterator[str]:
         folder = pending.pop()
         below = []
         for name, entry in files.entries(folder).items():
+            if name.endswith(_SOURCE_SUFFIXES) and entry.is_file():
+                continue
             path = os.path.join(folder, name)
             if name.endswith(MODULE_SUFFIXES):
                 yield path
@@ -37,7 +40,7 @@ def unreadable_below(files: FileSystem, root: str) -> Iterator[str]:
     while pending:
         folder = pending.pop()
         for name, entry in files.entries(folder).items():
-            path = os.path.join(folder, name)
+            path = f"{folder}/{name}"
             if entry.is_dir(follow_symlinks=False):
                 if name in (*_WITHOUT_BINARIES, "lost+found"):
                     continue
@@ -51,13 +54,16 @@ def unreadable_below(files: FileSystem, root: str) -> Iterator[str]:
 
 def _is_unreadable_program(name: str, entry: os.DirEntry[str]) -> bool:
     """An unreadable library has a finding of its own."""
-    if not entry.is_file(follow_symlinks=False) or os.access(entry, os.R_OK) or named_like_library(name):
+    if (
+        name.endswith(_SOURCE_SUFFIXES)
+        or not entry.is_file(follow_symlinks=False)
+        or os.access(entry, os.R_OK)
+        or named_like_library(name)
+    ):
         return False
     return bool(entry.stat().st_mode & 0o111)
 
 
 def _may_be_binary(name: str, entry: os.DirEntry[str]) -> bool:
     suffix = name[name.rfind(".") :] if "." in name else ""
-    if suffix in (".py", ".h", ".pyi", ".hpp", ".pyc"):
-        return False
     return suffix in _BINARY_SUFFIXES or named_like_library(name) or suffix[1:2].isdigit() or os.access(entry, os.X_OK)

@@ -105,7 +105,7 @@ class FileSystem:
         if folder not in self._listings:
             try:
                 with os.scandir(self.resolve(folder)) as entries:
-                    self._listings[folder] = {entry.name: entry for entry in sorted(entries, key=lambda e: e.name)}
+                    self._listings[folder] = dict(sorted((entry.name, entry) for entry in entries))
             except (OSError, ValueError):
                 self._listings[folder] = {}
         return self._listings[folder]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import errno
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from typing import NamedTuple
@@ -30,6 +30,12 @@ class Environment(NamedTuple):
     tunables: str = ""
     package_root: str = ""  # an unpacked package, in which an absolute run path may lead to where it will be installed
     installs_at_root: bool = False  # its library folders will be the system's
+
+    @staticmethod
+    def of(variables: Mapping[str, str]) -> Environment:
+        path, preload = variables.get("LD_LIBRARY_PATH"), variables.get("LD_PRELOAD", "")
+        preloads = tuple(filter(None, re.split("[: ]", preload)))
+        return Environment(tuple(path.split(":")) if path else (), preloads, variables.get("GLIBC_TUNABLES", ""))
 
     def variables(self) -> dict[str, str]:
         values = (":".join(self.library_path), ":".join(self.preload), self.tunables)

@@ -85,6 +85,8 @@ class Runtime:
 
     def variants_of(self, folder: str) -> list[str]:
         """The folder, after those of its subfolders that exist."""
+        if folder not in self._variants and not self.files.is_folder(folder):
+            self._variants[folder] = []  # like glibc, never look there again
         if folder not in self._variants:
             tops = {
                 top

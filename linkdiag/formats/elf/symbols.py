@@ -260,16 +260,20 @@ class SymbolTable:
         }
         return list(filterfalse(noise.__contains__, positions))
 
-    def variables(self, sections: Collection[int], but_not: tuple[str, ...]) -> list[Symbol]:
-        """Each variable in those sections, unless it is weak, the C runtime's, or has one of those prefixes."""
+    def variables(self, sections: Collection[int], but_not: tuple[str, ...]) -> list[tuple[str, int, bool, bool]]:
+        """The name and size of each variable in those sections, whether it is global, and whether GNU ld made it local.
+
+        Weak ones, the C runtime's, and those with one of the prefixes are left out.
+        """
         positions = [
             at
             for at in compress(range(len(self)), self._infos.translate(_IS_VARIABLE))
             if self._sections[at] in sections
         ]
         named = zip(self._names_at(positions), positions, strict=True)
+        made_local = self._infos.rfind(_LOCAL_FILE) if self.tells_static_apart else len(self)
         return [
-            self._symbol(at, name)
+            (name, self._sizes[at], self._infos[at] >= 16, at > made_local)
             for name, at in named
             if not name.startswith(but_not) and name.partition(".")[0] not in _BOILERPLATE
         ]

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from linkdiag.causes.engine import diagnose
 from linkdiag.causes.unknown_format import unknown_format
-from linkdiag.commands.swift_scenes import SwiftScenes
 from linkdiag.evidence.rings import Hints
 from linkdiag.formats.source import DamagedError
+from linkdiag.inquiries.swift_scenes import SwiftScenes
 from linkdiag.loader.context import Machine
 from linkdiag.loader.swift_autolink import REPL_IMPORTS
 from linkdiag.loader.swift_files import names_cpu, open_module, targets_cpu

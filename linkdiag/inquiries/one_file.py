@@ -26,7 +26,7 @@ def check_file(
 ) -> tuple[FileSummary, list[Finding]]:
     """`file` is None for a Swift module."""
     if file is None:
-        from linkdiag.commands.check_module import check_module  # most checks involve no Swift
+        from linkdiag.inquiries.module import check_module  # most checks involve no Swift
 
         return check_module(machine, path, hints, link)
     outcome = machine.judge(path, file)

@@ -8,10 +8,10 @@ from itertools import islice
 
 from linkdiag.causes.hearsay import MODE_OF_TOOL
 from linkdiag.causes.scene import Scene
-from linkdiag.commands.swift_scenes import SwiftScenes
 from linkdiag.evidence.rings import Hints, walk
 from linkdiag.filesystem.binaries import candidates_below
 from linkdiag.formats.elf.file import ElfFile
+from linkdiag.inquiries.swift_scenes import SwiftScenes
 from linkdiag.loader.context import Machine, Outcome
 from linkdiag.loader.process import Process
 from linkdiag.messages.complaint import Complaint, Transcript

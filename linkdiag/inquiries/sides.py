@@ -7,16 +7,16 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from linkdiag.commands.check_file import check_file
-from linkdiag.commands.check_tree import TreeCheck
-from linkdiag.commands.inputs import open_subject
-from linkdiag.commands.trees import Tree, is_tree, open_tree
 from linkdiag.evidence.contents import is_program
 from linkdiag.evidence.rings import Hints
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary
 from linkdiag.formats.source import DamagedError
+from linkdiag.inquiries.given import open_subject
+from linkdiag.inquiries.one_file import check_file
+from linkdiag.inquiries.trees import Tree, is_tree, open_tree
+from linkdiag.inquiries.whole_tree import TreeCheck
 from linkdiag.loader.context import Machine
 from linkdiag.loader.linkable import link_needs
 from linkdiag.model.findings import Finding

@@ -11,11 +11,11 @@ from functools import cached_property
 from linkdiag.causes.engine import diagnose
 from linkdiag.causes.not_linkage import not_linkage
 from linkdiag.causes.scene import Scene
-from linkdiag.commands.explain import causes_in
-from linkdiag.commands.swift_scenes import SwiftScenes
 from linkdiag.evidence.census import sighted
 from linkdiag.evidence.reach import reach
 from linkdiag.evidence.rings import Hints, Ring
+from linkdiag.inquiries.complaints import causes_in
+from linkdiag.inquiries.swift_scenes import SwiftScenes
 from linkdiag.live.lldb.debugger import Evaluation, Loading, Lookup, Observation, Plan
 from linkdiag.loader.context import Machine
 from linkdiag.loader.swift_autolink import SYSTEM_LINK_NAMES

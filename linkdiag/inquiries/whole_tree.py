@@ -11,12 +11,12 @@ from linkdiag.causes.engine import diagnose, review
 from linkdiag.causes.scene import Scene
 from linkdiag.causes.siblings import for_a_python_package
 from linkdiag.causes.static_only import archives_without_libraries
-from linkdiag.commands.trees import Tree
 from linkdiag.evidence.contents import is_program
 from linkdiag.evidence.duplicates import shared_state
 from linkdiag.evidence.rings import Hints
 from linkdiag.evidence.survey import is_sanitizer
 from linkdiag.formats.elf.file import ElfFile
+from linkdiag.inquiries.trees import Tree
 from linkdiag.loader.company import Company, looks_like_plugin
 from linkdiag.loader.confinement import Confinement
 from linkdiag.loader.context import Outcome
@@ -166,7 +166,7 @@ class TreeCheck:
             yield from self.of_module(path, for_any_target=False)
 
     def of_module(self, path: str, *, for_any_target: bool = True) -> list[Finding]:
-        from linkdiag.commands.check_module import check_module
+        from linkdiag.inquiries.module import check_module
 
         # Outside a toolchain's runtime, users point the REPL at the package's folders themselves.
         stock = "/lib/swift/linux/" in path and self._machine.files.exists(

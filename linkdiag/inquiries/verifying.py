@@ -6,9 +6,8 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from linkdiag.commands.explain import causes_in
-from linkdiag.commands.inputs import seconds
 from linkdiag.evidence.rings import Hints
+from linkdiag.inquiries.complaints import causes_in
 from linkdiag.loader.context import Machine
 from linkdiag.messages.transcript import read_text
 from linkdiag.model.actions import Action, AddLink, Preload, SearchFirst
@@ -33,7 +32,7 @@ def with_verified_fixes(
         paths = (*subjects, *(path for path in transcript.paths if "/linkdiag-" not in path))
         return causes_in(transcript._replace(complaints=complaints, paths=paths, imports=imports), after, hints)
 
-    return replace(report, findings=verified(report.findings, behind, seconds(timeout), recipe))
+    return replace(report, findings=verified(report.findings, behind, timeout, recipe))
 
 
 def _after(machine: Machine, actions: Sequence[Action]) -> Machine:

@@ -10,9 +10,9 @@ from dataclasses import replace
 from linkdiag.causes.engine import diagnose
 from linkdiag.causes.not_linkage import not_linkage
 from linkdiag.causes.scene import Scene
-from linkdiag.commands.explain import causes_in
-from linkdiag.commands.python_failures import foreign_builds, refused_versions
 from linkdiag.evidence.rings import Hints
+from linkdiag.inquiries.complaints import causes_in
+from linkdiag.inquiries.python_failures import foreign_builds, refused_versions
 from linkdiag.live.imports.records import Death, Failure, Opening, Recording
 from linkdiag.loader.context import Machine
 from linkdiag.messages.complaint import Transcript

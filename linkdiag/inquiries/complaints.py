@@ -1,0 +1,56 @@
+"""A finding for each distinct complaint in a transcript, from the files if they show why, and else from its words."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from linkdiag.causes.engine import diagnose
+from linkdiag.causes.hearsay import hearsay
+from linkdiag.evidence.rings import Hints
+from linkdiag.inquiries.reenactment import Reenactment
+from linkdiag.loader.context import Machine
+from linkdiag.messages.complaint import Complaint, Transcript
+from linkdiag.model.findings import Evidence, Finding, noted
+
+
+def causes_in(
+    transcript: Transcript, machine: Machine, hints: Hints, link: Sequence[str] = (), homes: Sequence[str] = ()
+) -> list[Finding]:
+    """A finding for each distinct complaint. `homes` are the folders from which a relative path may start."""
+    reenactment = Reenactment(machine, transcript, hints, link, homes or [os.getcwd()])
+    return [finding for alike in _grouped(transcript.complaints) for finding in _explain(alike, reenactment)]
+
+
+def _grouped(complaints: Sequence[Complaint]) -> list[list[Complaint]]:
+    """Symbols that one tool missed for one file are diagnosed together, since they mostly share a cause."""
+    groups: dict[object, list[Complaint]] = {}
+    for each in complaints:
+        together = each.kind == "symbol" or (each.kind == "foreign" and "ymbol" in each.text)
+        key = (each.kind, each.tool, None if each.tool == "linker" else each.file, bool(each.name))
+        groups.setdefault(key if together else each, []).append(each)
+    return list(groups.values())
+
+
+def _explain(complaints: Sequence[Complaint], reenactment: Reenactment) -> list[Finding]:
+    first = complaints[0]
+    findings = [finding for scene in reenactment.scenes(complaints) for finding in diagnose(scene)]
+    at_hand = reenactment.knows_the_place(first)
+    if not at_hand:
+        # Without the files, to find nothing proves nothing, and a guess from the name alone is a guess.
+        findings = [finding for finding in findings if finding.confidence != "low" and _has_proof(finding)]
+    explained = {text for finding in findings for symbol in finding.symbols for text in symbol}
+    if not findings:
+        return [hearsay(complaints, files_are_here=at_hand)]
+    if not at_hand and first.kind == "symbol" and len(explained) < len(complaints):
+        findings.append(hearsay([each for each in complaints if each.name not in explained], files_are_here=False))
+    origin = [Evidence("failed in", first.origin)] if first.origin else []
+    return [
+        noted(finding, *origin) if all(fact.label != "failed in" for fact in finding.evidence) else finding
+        for finding in findings
+    ]
+
+
+def _has_proof(finding: Finding) -> bool:
+    from_the_name_alone = finding.code == "never-emitted" and finding.confidence == "high"
+    return finding.code != "undefined" and (from_the_name_alone or any(fact.file for fact in finding.evidence))
