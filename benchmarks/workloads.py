@@ -4,7 +4,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,11 +41,14 @@ def shell(script: str, *words: object, expected: str = "") -> Command:
     return Command(("sh", "-c", script, "sh", *map(str, words)), expected)
 
 
-def library(path: Path, exports: list[str], imports: list[str]) -> Path:
+def library(path: Path, exports: Iterable[str], imports: Iterable[str]) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    lines = [".data", *(f".globl {name}\n{name}: .quad 0" for name in exports), *(f".quad {name}" for name in imports)]
-    command = ["cc", "-shared", "-Wl,-z,noexecstack", "-x", "assembler", "-", "-o", str(path)]
-    subprocess.run(command, input="\n".join(lines) + "\n", text=True, check=True)
+    source = path.with_suffix(".s")
+    with source.open("w") as file:  # line by line, since this process's size is the floor of its children's
+        file.write(".data\n")
+        file.writelines(f".globl {name}\n{name}: .quad 0\n" for name in exports)
+        file.writelines(f".quad {name}\n" for name in imports)
+    subprocess.run(["cc", "-shared", "-Wl,-z,noexecstack", source, "-o", path], check=True)
     return path
 
 
@@ -78,8 +81,8 @@ def on_the_corpus(corpus: Path, scratch: Path) -> Iterator[Comparison]:
 
 
 def at_ten_times_the_size(corpus: Path, scratch: Path) -> Iterator[Comparison]:
-    def names(number: int, stem: str) -> list[str]:
-        return [f"_ZN5scale{len(f'{stem}{n}')}{stem}{n}Ei" for n in range(number)]
+    def names(number: int, stem: str) -> Iterator[str]:
+        return (f"_ZN5scale{len(f'{stem}{n}')}{stem}{n}Ei" for n in range(number))
 
     def files(number: int) -> Command:
         first = library(scratch / f"files{number}/lib0.so", names(200, "f"), ["puts"])

@@ -51,4 +51,5 @@ def _run(arguments: Sequence[str]) -> int:
         # Status 1 would tell a CI job that the files are at fault.
         complain(f"internal error: {error!r}; please report it, with the output under LINKDIAG_TRACEBACK=1")
         return 2
+    gc.freeze()  # or Python would go over all of it once more as it exits
     return 0 if report.ok else 1

@@ -38,6 +38,8 @@ def copies(survey: Survey, name: str) -> list[Copy]:
             key = copy and (copy.file if isinstance(copy.file, ElfFile | Archive) else path)
             if copy and (key not in best or (copy.relation == "same name" and best[key].relation != "same name")):
                 best[key] = copy
+        if ring == Ring.REQUESTED and any(copy.ring == ring and copy.relation == "same name" for copy in best.values()):
+            break  # it is where the user said to look
     return sorted(best.values(), key=lambda copy: (not copy.serves, copy.ring, copy.relation != "same name"))
 
 

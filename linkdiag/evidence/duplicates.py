@@ -37,8 +37,9 @@ def shared_state(
     for path, file in libraries.items():
         # Without an archive to prove a common origin, what two extension modules share is Cython's or pybind11's.
         if archives or not is_extension_name(path):
-            for name, size, is_public in _state_of(file):
-                holders.setdefault((name, size), []).append(path)
+            for name, size, is_public in _state_of(file, statics=bool(archives)):
+                if is_public or archives:
+                    holders.setdefault((name, size), []).append(path)
                 if not is_public:
                     private.add(name)
     groups: dict[tuple[str, ...], list[str]] = {}
@@ -62,13 +63,13 @@ def shared_state(
     return found
 
 
-def _state_of(file: ElfFile) -> list[tuple[str, int, bool]]:
+def _state_of(file: ElfFile, *, statics: bool) -> list[tuple[str, int, bool]]:
     """Each variable's name and size, and whether it was defined for the whole world, before any linker hid it."""
     try:
         table = file.symbol_table or (file.dynamic.symbols if file.has_sections else None)
         if table is None:
             return []
-        found = table.variables(file.writable_sections, _NOT_STATE)
+        found = table.variables(file.writable_sections, _NOT_STATE, statics=statics)
         # A hidden C++ variable is most likely an inline one, which the linker no longer marks weak.
         return [
             (name, size, is_global or (made_local and name[:1] != "_")) for name, size, is_global, made_local in found

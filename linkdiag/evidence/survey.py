@@ -10,6 +10,7 @@ from functools import cached_property
 from linkdiag.evidence.definitions import Definition, Holder, Query, Sighting, definitions_in
 from linkdiag.evidence.reach import reach
 from linkdiag.evidence.rings import Hints, Ring, Rings
+from linkdiag.filesystem.binaries import SOURCE_SUFFIXES
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import named_like_library
@@ -38,6 +39,7 @@ class Survey:
         self._sightings: dict[Ring, list[Sighting]] = {}
         self._found: dict[Ring, dict[str, list[Definition]]] = {ring: {} for ring in Ring}
         self._nearly: dict[Ring, dict[str, list[tuple[Kind, Definition]]]] = {ring: {} for ring in Ring}
+        self._names: dict[Ring, list[tuple[str, str]]] = {}
         self._expected: Collection[str] = ()
 
     @cached_property
@@ -65,6 +67,8 @@ class Survey:
         paths = [*self.hints.paths] if ring == Ring.NEIGHBOURS else []
         for folder in self.rings.folders(ring):
             for name in self._files.entries(folder):
+                if name.endswith(SOURCE_SUFFIXES):
+                    continue
                 path = os.path.join(folder, name)
                 if named_like_library(name) or (ring in NEAR and "." not in name and os.access(path, os.X_OK)):
                     paths.append(path)
@@ -157,10 +161,17 @@ class Survey:
     def namesakes(self, name: str, ring: Ring) -> list[str]:
         """The paths in a ring that are named like a library, whatever their version, case or suffix."""
         stem = library_stem(name)
+        if ring not in self._names:
+            listings = ((folder, self._files.entries(folder)) for folder in self.rings.folders(ring))
+            self._names[ring] = [
+                (folder, entry)
+                for folder, entries in listings
+                for entry in entries
+                if not entry.endswith(SOURCE_SUFFIXES)
+            ]
         return [
             os.path.join(folder, entry)
-            for folder in self.rings.folders(ring)
-            for entry in self._files.entries(folder)
+            for folder, entry in self._names[ring]
             if entry == name
             or (entry.lower().startswith(stem) and library_stem(entry) == stem and _is_library_file(entry))
         ]

@@ -11,7 +11,7 @@ from linkdiag.formats.identify import named_like_library
 MODULE_SUFFIXES = (".swiftmodule", ".swiftinterface", ".modulemap")
 _WITHOUT_BINARIES = (".git", "__pycache__")
 # Opening each of a large tree's sources and headers would cost more than everything else together.
-_SOURCE_SUFFIXES = (".py", ".h", ".pyi", ".hpp", ".cuh", ".pyc")
+SOURCE_SUFFIXES = (".py", ".h", ".pyi", ".hpp", ".cuh", ".pyc")
 _BINARY_SUFFIXES = ("", ".so", ".node", ".bin", ".elf", ".out", ".exe", ".plugin", ".oct", ".mexa64", ".bundle")
 
 
@@ -22,7 +22,7 @@ def candidates_below(files: FileSystem, root: str) -> Iterator[str]:
         folder = pending.pop()
         below = []
         for name, entry in files.entries(folder).items():
-            if name.endswith(_SOURCE_SUFFIXES) and entry.is_file():
+            if name.endswith(SOURCE_SUFFIXES) and entry.is_file():
                 continue
             path = os.path.join(folder, name)
             if name.endswith(MODULE_SUFFIXES):
@@ -55,7 +55,7 @@ def unreadable_below(files: FileSystem, root: str) -> Iterator[str]:
 def _is_unreadable_program(name: str, entry: os.DirEntry[str]) -> bool:
     """An unreadable library has a finding of its own."""
     if (
-        name.endswith(_SOURCE_SUFFIXES)
+        name.endswith(SOURCE_SUFFIXES)
         or not entry.is_file(follow_symlinks=False)
         or os.access(entry, os.R_OK)
         or named_like_library(name)

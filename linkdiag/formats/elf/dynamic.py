@@ -157,7 +157,9 @@ class Dynamic:
         versions = b""
         if self.has_symbol_versions:
             versions = layout.read_mapped(self._tags[Tag.VERSYM], 2 * number, "version table")
-        return SymbolTable(layout, table, self._strings, layout.integers(versions, 2), names, self._hashes(number))
+        return SymbolTable(
+            layout, table, self._strings, layout.integers(versions, 2), names, lambda: self._hashes(number)
+        )
 
     def _hashes(self, number: int) -> GnuHash | None:
         """None unless there is a sound GNU hash table for exactly these symbols."""

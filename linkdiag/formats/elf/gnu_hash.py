@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from array import array
+from collections.abc import Collection
 from functools import lru_cache
 from itertools import accumulate
 
@@ -21,7 +22,7 @@ _LONGEST_CHAIN = 4096
 
 
 @lru_cache(maxsize=1 << 16)
-def keyed(name: str) -> tuple[bytes, int]:
+def _keyed(name: str) -> tuple[bytes, int]:
     """The name as the table spells it, and its hash.
 
     The hash is the name read as a number in base 33. So int() can do the work, given each byte as two digits.
@@ -39,18 +40,17 @@ class GnuHash:
     def __init__(self, buckets: array[int], chain: array[int], first: int) -> None:
         self._buckets, self._chain, self._first = buckets, chain, first
 
-    def candidates(self, value: int) -> list[int]:
-        """The positions of the symbols that have this hash, but for its last bit."""
-        chain, first, found = self._chain, self._first, []
-        at = self._buckets[value % len(self._buckets)] - first
-        value |= 1
-        while at >= 0:
-            entry = chain[at]
-            if entry | 1 == value:
-                found.append(at + first)
-            if entry & 1:
-                break
-            at += 1
+    def candidates(self, names: Collection[str]) -> list[tuple[str, bytes, int]]:
+        """Each name, its bytes, and the position of each symbol that has its hash but for the last bit."""
+        buckets, size, chain, first = self._buckets, len(self._buckets), self._chain, self._first
+        found = []
+        for name, (raw, value) in zip(names, map(_keyed, names), strict=True):
+            at = buckets[value % size] - first
+            while at >= 0:
+                entry = chain[at]
+                if entry ^ value < 2:
+                    found.append((name, raw, at + first))
+                at = -1 if entry & 1 else at + 1
         return found
 
     def is_sound(self) -> bool:

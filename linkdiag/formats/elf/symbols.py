@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import compress, filterfalse
+from itertools import chain, compress, filterfalse
 from operator import not_
 
-from linkdiag.formats.elf.gnu_hash import GnuHash, keyed
+from linkdiag.formats.elf.gnu_hash import GnuHash
 from linkdiag.formats.elf.layout import Layout
 from linkdiag.formats.source import DamagedError, Source
 from linkdiag.formats.strings import StringTable
@@ -54,7 +54,7 @@ class SymbolTable:
         strings: StringTable,
         version_numbers: Sequence[int] = (),
         version_names: Mapping[int, str] | None = None,
-        hashes: GnuHash | None = None,
+        read_hashes: Callable[[], GnuHash | None] | None = None,
     ) -> None:
         self._layout, self._source, self._size = layout, table, entry_size(layout)
         self._info_at, self._value_at = (4, 8) if layout.word == 8 else (12, 4)
@@ -62,7 +62,8 @@ class SymbolTable:
         self._version_numbers = version_numbers
         self._version_names = version_names or {}
         self._is_dynamic = version_names is not None
-        self._hashes = hashes
+        self._read_hashes = read_hashes
+        self._answers: dict[str | None, tuple[set[str], set[str]]] = {}
         self._searches = 0
 
     def __len__(self) -> int:
@@ -166,36 +167,38 @@ class SymbolTable:
                 )
         return required
 
-    def in_doubt(self, names: list[str], version: str | None) -> list[str]:
+    def in_doubt(self, names: Iterable[str], version: str | None) -> list[str]:
         """The names that are not plainly exported here: visible, at an address, and in that version or the default."""
-        infos, others, sections, values = self._infos, self._others, self._sections, self._values
-        numbers, versions, doubtful = self._version_numbers, self._version_names, []
-        for name, positions in zip(names, self._positions_of(names), strict=True):
-            for at in positions:
+        plain, other = self._answers.setdefault(version, (set(), set()))  # many files ask for the same names
+        doubtful = list(filterfalse(plain.__contains__, names))
+        if fresh := list(filterfalse(other.__contains__, doubtful)):
+            infos, others, sections, values = self._infos, self._others, self._sections, self._values
+            numbers, versions = self._version_numbers, self._version_names
+            for name, at in self._located(fresh):
                 number = numbers[at] if numbers else 1
-                fits = (
-                    number < _HIDDEN_VERSION
-                    if version is None
-                    else number == 1 or versions.get(number & ~_HIDDEN_VERSION) == version
-                )
+                if version is None:
+                    fits = number < _HIDDEN_VERSION
+                else:
+                    fits = number == 1 or versions.get(number & ~_HIDDEN_VERSION) == version
                 if fits and infos[at] in _PLAIN_EXPORTS and sections[at] and values[at] and not others[at] & 3:
-                    break
-            else:
-                doubtful.append(name)
+                    plain.add(name)
+            doubtful = list(filterfalse(plain.__contains__, doubtful))
+            other.update(doubtful)
         return doubtful
 
-    def _positions_of(self, names: Iterable[str]) -> Iterator[Sequence[int]]:
-        if self._hashes is None:
+    def _located(self, names: Collection[str]) -> Iterable[tuple[str, int]]:
+        """Each name with each position that it has."""
+        # To hash a name costs several times as much as to index one.
+        if self._hashes is None or len(names) > max(len(self) // 3, _LARGEST_INDEX // 4):
             last, earlier = self._index
-            yield from ((*earlier.get(name, ()), last[name]) if name in last else () for name in names)
-            return
-        candidates = self._hashes.candidates
-        for raw, value in map(keyed, names):
-            found = candidates(value)
-            if len(found) == 1:
-                yield found if self._strings.data.startswith(raw, self._offsets[found[0]]) else ()
-            else:
-                yield found and [at for at in found if self._strings.data.startswith(raw, self._offsets[at])]
+            return [(name, at) for name in names if name in last for at in (*earlier.get(name, ()), last[name])]
+        hits = self._hashes.candidates(names)
+        data, offsets = (self._strings.data, self._offsets) if hits else (b"", ())
+        return [(name, at) for name, raw, at in hits if data.startswith(raw, offsets[at])]
+
+    @cached_property
+    def _hashes(self) -> GnuHash | None:
+        return self._read_hashes() if self._read_hashes else None
 
     @cached_property
     def _index(self) -> tuple[dict[str, int], dict[str, list[int]]]:
@@ -221,7 +224,7 @@ class SymbolTable:
         elif self._hashes is None and len(self) > _LARGEST_INDEX:
             symbols = self._sifted(set(names))
         else:
-            symbols = self.at([at for positions in self._positions_of(names) for at in positions if self._sections[at]])
+            symbols = self.at([at for _, at in self._located(names) if self._sections[at]])
         for symbol in symbols:
             if symbol.kind != "marker":
                 found.setdefault(symbol.name, []).append(symbol)
@@ -248,10 +251,19 @@ class SymbolTable:
 
     def _own(self, wanted: bytes) -> list[int]:
         """The positions of the definitions of one binding that come from the file's own code."""
-        sections, sizes, others, infos = self._sections, self._sizes, self._others, self._infos
-        positions = [at for at in compress(range(len(self)), self._infos.translate(wanted)) if sections[at]]
+        sections, everyone, chosen = self._sections, range(len(self)), self._infos.translate(wanted)
+        positions = list(compress(everyone, chosen))
+        if wanted is _IS_GLOBAL:
+            positions = [at for at in positions if sections[at]]
         # Decoding every name would be slow. But for the first few, and gold's hidden tables, these have no size.
-        small = [at for at in positions if sizes[at] <= 1 or at < 64 or (infos[at] == 1 and others[at])]
+        suspects = chain(
+            everyone[:64], compress(everyone, map((2).__gt__, self._sizes)), compress(everyone, self._others)
+        )
+        small = [
+            at
+            for at in set(suspects)
+            if chosen[at] and sections[at] and (self._infos[at] == 1 or at < 64 or self._sizes[at] < 2)
+        ]
         versions = set(self._version_names.values())  # each version is also an absolute symbol
         noise = {
             at
@@ -260,7 +272,9 @@ class SymbolTable:
         }
         return list(filterfalse(noise.__contains__, positions))
 
-    def variables(self, sections: Collection[int], but_not: tuple[str, ...]) -> list[tuple[str, int, bool, bool]]:
+    def variables(
+        self, sections: Collection[int], but_not: tuple[str, ...], *, statics: bool
+    ) -> list[tuple[str, int, bool, bool]]:
         """The name and size of each variable in those sections, whether it is global, and whether GNU ld made it local.
 
         Weak ones, the C runtime's, and those with one of the prefixes are left out.
@@ -270,8 +284,9 @@ class SymbolTable:
             for at in compress(range(len(self)), self._infos.translate(_IS_VARIABLE))
             if self._sections[at] in sections
         ]
-        named = zip(self._names_at(positions), positions, strict=True)
         made_local = self._infos.rfind(_LOCAL_FILE) if self.tells_static_apart else len(self)
+        positions = positions if statics else [at for at in positions if at > made_local or self._infos[at] >= 16]
+        named = zip(self._names_at(positions), positions, strict=True)
         return [
             (name, self._sizes[at], self._infos[at] >= 16, at > made_local)
             for name, at in named
