@@ -21,7 +21,8 @@ def for_a_python_package(finding: Finding, scene: Scene, *, is_wheel: bool) -> F
     siblings = [path for path in offered if is_within(path, home) and _would_be_reused(scene, path, finding)]
     if not siblings:
         return finding
-    module = os.path.basename(package) if package else "PACKAGE"
+    # auditwheel puts the libraries of a package beside it, in PACKAGE.libs.
+    module = os.path.basename(package).removesuffix(".libs") if package else "PACKAGE"
     return replace(
         finding,
         severity="warning",

@@ -38,8 +38,6 @@ def copies(survey: Survey, name: str) -> list[Copy]:
             key = copy and (copy.file if isinstance(copy.file, ElfFile | Archive) else path)
             if copy and (key not in best or (copy.relation == "same name" and best[key].relation != "same name")):
                 best[key] = copy
-        if ring == Ring.REQUESTED and any(copy.ring == ring and copy.relation == "same name" for copy in best.values()):
-            break  # it is where the user said to look
     return sorted(best.values(), key=lambda copy: (not copy.serves, copy.ring, copy.relation != "same name"))
 
 
@@ -63,4 +61,5 @@ def _classify(survey: Survey, name: str, path: str, ring: Ring) -> Copy | None:
     soname = file.dynamic.soname
     if exact or soname == name:
         return Copy(path, file, ring, "same name" if exact else "same soname")
-    return Copy(path, file, ring, "other version", f"another version ({soname or os.path.basename(path)})")
+    known_as = f" ({soname})" if soname not in (None, os.path.basename(path)) else ""
+    return Copy(path, file, ring, "other version", f"another version{known_as}")

@@ -15,7 +15,7 @@ from linkdiag.loader.process import Process
 # A walk that the user did not ask for stops after this many entries: a library may sit in a home folder.
 _MOST_UNASKED_ENTRIES = 200_000
 _MOST_NEARBY_ENTRIES = 5_000
-_SKIPPED_FOLDERS = ("__pycache__", "node_modules", ".git", "include", "share")
+_SKIPPED_FOLDERS = ("/__pycache__", "/node_modules", "/.git", "/include", "/share")
 _PACKAGES = re.compile(r"(.*?)/lib(?:64)?/python[\d.t]+/(?:site|dist)-packages|.*/(?:site|dist)-packages")
 
 
@@ -156,6 +156,4 @@ def walk(files: FileSystem, root: str, depth: int = 64, most: int = sys.maxsize)
             yield folder
         level = _subfolders(files, level)
         if unasked:  # a virtual environment below a library is another world, not its surroundings
-            level = [
-                f for f in level if os.path.basename(f) not in _SKIPPED_FOLDERS and not files.exists(f"{f}/pyvenv.cfg")
-            ]
+            level = [f for f in level if not f.endswith(_SKIPPED_FOLDERS) and "pyvenv.cfg" not in files.entries(f)]

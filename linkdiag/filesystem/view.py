@@ -7,12 +7,14 @@ import os
 import stat
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 
 from linkdiag.formats.identify import Binary, Unusable, identify
 from linkdiag.formats.source import DamagedError, Source
 
 _MOST_LINKS = 40
 _MOST_REMEMBERED_PATHS = 200_000  # each dependency is sought in each folder of a run path, and both may be thousands
+_NAME = attrgetter("name")
 _SPECIAL = {stat.S_IFDIR: "a folder", stat.S_IFIFO: "a FIFO", stat.S_IFSOCK: "a socket"}
 
 
@@ -105,7 +107,8 @@ class FileSystem:
         if folder not in self._listings:
             try:
                 with os.scandir(self.resolve(folder)) as entries:
-                    self._listings[folder] = dict(sorted((entry.name, entry) for entry in entries))
+                    ordered = sorted(entries, key=_NAME)
+                self._listings[folder] = dict(zip(map(_NAME, ordered), ordered, strict=True))
             except (OSError, ValueError):
                 self._listings[folder] = {}
         return self._listings[folder]

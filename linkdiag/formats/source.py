@@ -31,6 +31,7 @@ class Source(NamedTuple):
     start: int = 0
     data: bytes | None = None
     stamp: tuple[int, int] | None = None  # the file's size and time when it was first seen
+    head: bytes = b""  # the start of the range, already read
 
     @classmethod
     def of_file(cls, path: str, status: os.stat_result) -> Source:
@@ -48,6 +49,8 @@ class Source(NamedTuple):
         self.require(offset, size, what)
         if size > LARGEST_READ:
             raise DamagedError(f"damaged: its {what} claims {size:,} bytes", self.path)
+        if offset + size <= len(self.head):
+            return self.head[offset : offset + size]
         start = self.start + offset
         if self.data is not None:
             return self.data[start : start + size]
@@ -72,6 +75,10 @@ class Source(NamedTuple):
         """Up to `size` bytes: fewer at the end of the range."""
         offset = min(offset, self.size)
         return self.read(offset, min(size, self.size - offset), "content", sparse=True)
+
+    def with_head(self, size: int) -> Source:
+        """The same range, for many small reads that mostly fall near its start."""
+        return self._replace(head=self.peek(0, size))
 
     def part(self, offset: int, size: int, what: str) -> Source:
         self.require(offset, size, what)

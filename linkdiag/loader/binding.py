@@ -38,15 +38,11 @@ def provider_of(reference: Symbol, scope: Iterable[Loaded]) -> Loaded | None:
 
 
 def references(library: Loaded, only: Collection[str] | None = None) -> list[Symbol]:
-    """What a file must get from others.
-
-    A program's copy of a variable is defined in it, and still needs the original.
-    """
-    dynamic = library.file.dynamic
-    imports = dynamic.symbols.imports if only is None else dynamic.symbols.imports_named(only)
-    if library.file.kind != "program":
-        return imports
-    return imports + dynamic.symbols.at(sorted(at for at in dynamic.relocations.copied if at < len(dynamic.symbols)))
+    """What a file must get from others."""
+    table, copies = library.file.dynamic.symbols, library.file.copied_variables
+    if only is None:
+        return table.imports + copies
+    return table.imports_named(only) + [symbol for symbol in copies if symbol.name in only]
 
 
 def bind(
@@ -106,19 +102,19 @@ def _plainly_bound(library: Loaded, scope: Sequence[Loaded], runtime: Runtime) -
     """
     dynamic, providers, doubtful = library.file.dynamic, set(), set[str]()
     homes = {required.name: required.library for required in dynamic.required_versions.values()}
-    for version, required in dynamic.symbols.requirements.items():
+    wanted = {version: [*names] for version, names in dynamic.symbols.requirements.items()}
+    for symbol in library.file.copied_variables:
+        wanted.setdefault(symbol.version, []).append(symbol.name)
+    for version, names in wanted.items():
         home, asked = homes.get(version or ""), version if runtime.libc == "glibc" else None
-        names, others = (
-            required,
-            sorted((each for each in scope if each is not library), key=lambda each: home not in each.names),
-        )
+        others = sorted((each for each in scope if each is not library), key=lambda each: home not in each.names)
         while names and others:
             sample = [names[len(names) // 2]]
             other = next((each for each in others if not each.file.dynamic.symbols.in_doubt(sample, asked)), others[0])
             rest = other.file.dynamic.symbols.in_doubt(names, asked)
             if len(rest) < len(names):
                 providers.add(other)
-            names = rest
+            names[:] = rest
             others.remove(other)
         doubtful.update(names)
     return providers, doubtful

@@ -5,7 +5,6 @@ All of it is reached through the dynamic segment, as section headers may be gone
 
 from __future__ import annotations
 
-import struct
 from array import array
 from collections.abc import Iterator
 from enum import IntEnum
@@ -13,7 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from linkdiag.formats.elf.gnu_hash import GnuHash
-from linkdiag.formats.elf.layout import Layout
+from linkdiag.formats.elf.layout import Layout, Segment
 from linkdiag.formats.elf.relocations import Relocations
 from linkdiag.formats.elf.symbols import SymbolTable, entry_size
 from linkdiag.formats.source import DamagedError, Source
@@ -22,18 +21,8 @@ from linkdiag.formats.strings import StringTable
 
 class Tag(IntEnum):
     NEEDED, PLTRELSZ, HASH, STRTAB, SYMTAB, RELA, RELASZ, STRSZ = 1, 2, 4, 5, 6, 7, 8, 10
-    SONAME, RPATH, SYMBOLIC, REL, RELSZ, PLTREL, JMPREL, BIND_NOW, RUNPATH, FLAGS = (
-        14,
-        15,
-        16,
-        17,
-        18,
-        20,
-        23,
-        24,
-        29,
-        30,
-    )
+    SONAME, RPATH, SYMBOLIC, REL, RELSZ = 14, 15, 16, 17, 18
+    PLTREL, JMPREL, BIND_NOW, RUNPATH, FLAGS = 20, 23, 24, 29, 30
     GNU_HASH, VERSYM, FLAGS_1, VERDEF, VERNEED = 0x6FFFFEF5, 0x6FFFFFF0, 0x6FFFFFFB, 0x6FFFFFFC, 0x6FFFFFFE
     RELACOUNT, RELCOUNT, MIPS_SYMTABNO, AUXILIARY, FILTER = 0x6FFFFFF9, 0x6FFFFFFA, 0x70000011, 0x7FFFFFFD, 0x7FFFFFFF
 
@@ -47,6 +36,7 @@ _VERDAUX = "II"  # vda_name, vda_next
 _VERNEED = "4xIII"  # vn_file, vn_aux, vn_next
 _VERNAUX = "4xHHII"  # vna_flags, vna_other, vna_name, vna_next
 _MOST_VERSIONS = 0x8000
+_USUAL_VERSION_TABLE = 4096
 _LARGEST_DYNAMIC_SECTION = 1 << 18  # 16,384 entries of a 64-bit file: room for a library for each source file
 
 
@@ -63,9 +53,8 @@ class VersionRequirement(NamedTuple):
 
 
 class Dynamic:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, segment: Segment) -> None:
         self._layout = layout
-        segment = layout.segment("PT_DYNAMIC")
         data = layout.read_mapped(segment.p_vaddr, min(segment.p_filesz, _LARGEST_DYNAMIC_SECTION), "dynamic section")
         words = layout.integers(data, layout.word)
         tags = words[::2].tolist()
@@ -102,11 +91,11 @@ class Dynamic:
         return self._strings[self._tags[tag]] if tag in self._tags else None
 
     def _version_table(self, tag: Tag) -> Source:
-        return self._layout.mapped(self._tags[tag], "version table")
+        return self._layout.mapped(self._tags[tag], "version table").with_head(_USUAL_VERSION_TABLE)
 
     def _chain(self, table: Source, offset: int, fields: str) -> Iterator[tuple[int, ...]]:
         """Each record's offset and fields. Its last field, which is left out, is the distance to the next record."""
-        record = struct.Struct(("<" if self._layout.little_endian else ">") + fields)
+        record = self._layout.record(fields)
         for _ in range(_MOST_VERSIONS):
             if offset + record.size > table.size:
                 raise DamagedError("damaged: its version table runs past the end of its segment")

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from linkdiag.formats.elf import debug
 from linkdiag.formats.elf.dynamic import Dynamic
-from linkdiag.formats.elf.layout import SHF_WRITE, SHT_SYMTAB, Layout
+from linkdiag.formats.elf.layout import PT_DYNAMIC, PT_GNU_STACK, PT_INTERP, PT_TLS, SHF_WRITE, SHT_SYMTAB, Layout
 from linkdiag.formats.elf.relocations import Addressing, addressing
 from linkdiag.formats.elf.symbols import SymbolTable
 from linkdiag.formats.source import DamagedError, Source, text_of
@@ -55,7 +55,7 @@ class ElfFile:
     def _is_debug_file(self) -> bool:
         """A separate debug file keeps the headers of the original, and none of its code."""
         layout = self._layout
-        segment = layout.segment("PT_DYNAMIC")
+        segment = layout.segment(PT_DYNAMIC)
         if segment is not None and not segment.p_filesz:
             return True
         try:
@@ -73,14 +73,15 @@ class ElfFile:
 
     @cached_property
     def is_dynamic(self) -> bool:
-        return self._layout.segment("PT_DYNAMIC") is not None
+        return self._layout.segment(PT_DYNAMIC) is not None
 
     @cached_property
     def dynamic(self) -> Dynamic:
         self._require_whole()
-        if not self.is_dynamic:
+        segment = self._layout.segment(PT_DYNAMIC)
+        if segment is None:
             raise DamagedError("not a shared library: it has no dynamic section")
-        return Dynamic(self._layout)
+        return Dynamic(self._layout, segment)
 
     def _require_whole(self) -> None:
         ends = [load.p_offset + load.p_filesz for load in self._layout.loads if load.p_filesz]
@@ -138,8 +139,16 @@ class ElfFile:
         self.__dict__.pop("symbol_table", None)
 
     @cached_property
+    def copied_variables(self) -> list[Symbol]:
+        """A program's copy of a library's variable is defined in it, and still needs the original."""
+        if self.kind != "program":
+            return []
+        table = self.dynamic.symbols
+        return table.at(sorted(at for at in self.dynamic.relocations.copied if at < len(table)))
+
+    @cached_property
     def interpreter(self) -> str | None:
-        segment = self._layout.segment("PT_INTERP")
+        segment = self._layout.segment(PT_INTERP)
         if segment is None:
             return None
         return text_of(self.source.peek(segment.p_offset, min(segment.p_filesz, 4096)).partition(b"\0")[0])
@@ -170,14 +179,14 @@ class ElfFile:
 
     @property
     def executable_stack(self) -> Literal["requested", "implied"] | None:
-        segment = self._layout.segment("PT_GNU_STACK")
+        segment = self._layout.segment(PT_GNU_STACK)
         if segment is None:
             return "implied" if self.target.cpu in _STACK_EXECUTABLE_BY_DEFAULT else None
         return "requested" if segment.p_flags & _PF_X else None
 
     @property
     def thread_storage(self) -> ThreadStorage | None:
-        segment = self._layout.segment("PT_TLS")
+        segment = self._layout.segment(PT_TLS)
         return ThreadStorage(segment.p_memsz, max(segment.p_align, 1)) if segment and segment.p_memsz else None
 
     @cached_property

@@ -2,22 +2,34 @@
 
 from __future__ import annotations
 
+import struct
 import sys
 from array import array
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from linkdiag.formats.source import DamagedError, Source
 from linkdiag.formats.strings import StringTable
 from linkdiag.formats.target import Target
 
 MAGIC = b"\x7fELF"
+PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_TLS, PT_GNU_STACK = 1, 2, 3, 7, 0x6474E551
 SHT_SYMTAB, SHT_RELA, SHT_NOTE, SHT_DYNSYM = 2, 4, 7, 11
 SHF_WRITE, SHF_ALLOC = 1, 2
 _SHN_XINDEX = 0xFFFF
 _LARGEST_PROGRAM_HEADERS = 1 << 16  # Linux runs no program with more. A linker writes about 700 bytes.
 _ARRAY_CODES: dict[int, Literal["B", "H", "I", "Q"]] = {1: "B", 2: "H", 4: "I", 8: "Q"}
+
+
+class Segment(NamedTuple):
+    p_type: int
+    p_flags: int
+    p_offset: int
+    p_vaddr: int
+    p_filesz: int
+    p_memsz: int
+    p_align: int
 
 
 @cache
@@ -53,6 +65,10 @@ class Layout:
         except ConstructError:
             raise DamagedError(f"damaged: one of its {record} records cannot be decoded") from None
 
+    def record(self, fields: str) -> struct.Struct:
+        """For the records of which each file has dozens, where `parse` would take a tenth of a tree's time."""
+        return struct.Struct(("<" if self.little_endian else ">") + fields)
+
     def integers(self, data: bytes, width: int) -> array[int]:
         numbers = array(_ARRAY_CODES[width], data[: len(data) - len(data) % width])
         if self.little_endian != (sys.byteorder == "little"):
@@ -65,7 +81,7 @@ class Layout:
         return memoryview(data).cast(_ARRAY_CODES[width]) if native else self.integers(data, width)
 
     @cached_property
-    def segments(self) -> list[Any]:
+    def segments(self) -> list[Segment]:
         size, number = self.header.e_phentsize, self.header.e_phnum
         if not number:
             return []
@@ -74,13 +90,16 @@ class Layout:
         if size * number > _LARGEST_PROGRAM_HEADERS:
             raise DamagedError(f"damaged: it claims {number:,} program headers")
         table = self.source.read(self.header.e_phoff, size * number, "program header table")
-        return [self.parse("Elf_Phdr", table[at : at + size]) for at in range(0, len(table), size)]
+        if self.word == 8:
+            return list(map(Segment._make, self.record("IIQQ8xQQQ").iter_unpack(table)))
+        rows = self.record("III4xIIII").iter_unpack(table)  # a 32-bit file has the flags further back
+        return [Segment._make((kind, flags, *place, align)) for kind, *place, flags, align in rows]
 
     @cached_property
-    def loads(self) -> list[Any]:
-        return [segment for segment in self.segments if segment.p_type == "PT_LOAD"]
+    def loads(self) -> list[Segment]:
+        return [segment for segment in self.segments if segment.p_type == PT_LOAD]
 
-    def segment(self, kind: str) -> Any:
+    def segment(self, kind: int) -> Segment | None:
         """The last segment of a kind, which is the one that the loader heeds, or None."""
         return next((segment for segment in reversed(self.segments) if segment.p_type == kind), None)
 

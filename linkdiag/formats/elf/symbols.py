@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, compress, filterfalse
-from operator import not_
+from itertools import compress, filterfalse
 
 from linkdiag.formats.elf.gnu_hash import GnuHash
 from linkdiag.formats.elf.layout import Layout
@@ -16,19 +15,21 @@ from linkdiag.formats.symbol import Binding, Kind, Symbol, Visibility
 _BINDINGS: dict[int, Binding] = {1: "global", 2: "weak", 10: "unique"}
 _VISIBILITIES: tuple[Visibility, ...] = ("default", "internal", "hidden", "protected")
 _KINDS: dict[int, Kind] = {0: "untyped", 1: "data", 2: "function", 5: "data", 6: "tls", 10: "ifunc"}
+_SEEN = (0, 3)  # default and protected
 _SHN_ABS = 0xFFF1
 _LOCAL_FILE = b"\x04"
 _HIDDEN_VERSION = 0x8000
 _IS_LOCAL = bytes(info in (1, 2, 6, 10) for info in range(256))
 _IS_VARIABLE = bytes(info in (0x01, 0x06, 0x11, 0x16) for info in range(256))
 _IS_GLOBAL = bytes(info >> 4 in _BINDINGS for info in range(256))
+_FIRST_FEW = (1 << 8 * 64) - 1
 # Searching the strings for a name costs about a thirtieth of indexing them all.
 _FEW_NAMES = 24
 _LARGEST_INDEX = 1 << 16
-# Local, or weak and not thread-local: musl crashes on a weak thread-local import that is not met.
-_DISPENSABLE = frozenset(
-    info for info in range(256) if info >> 4 not in _BINDINGS or (info >> 4 == 2 and info & 15 != 6)
-)
+# Global, or weak and thread-local: musl crashes on such an import when it is not met.
+_IS_REQUIRED = bytes(info >> 4 in (1, 10) or info == 0x26 for info in range(256))
+_IS_PLAIN_DATA = bytes(info == 1 for info in range(256))
+_IS_ZERO, _IS_TINY, _IS_SET = b"\1".ljust(256, b"\0"), b"\1\1".ljust(256, b"\0"), b"\0".ljust(256, b"\1")
 _PLAIN_EXPORTS = frozenset(binding << 4 | kind for binding in _BINDINGS for kind in _KINDS)
 
 # What the C runtime and the linker put into every file.
@@ -130,7 +131,7 @@ class SymbolTable:
         )
 
     def _names_at(self, positions: Iterable[int]) -> list[str]:
-        return self._strings.at([self._offsets[position] for position in positions])
+        return self._strings.at(list(map(self._offsets.__getitem__, positions)))
 
     def at(self, positions: Sequence[int]) -> list[Symbol]:
         return list(map(self._symbol, positions, self._names_at(positions)))
@@ -141,9 +142,20 @@ class SymbolTable:
     def version_number(self, position: int) -> int:
         return self._version_numbers[position] & ~_HIDDEN_VERSION if self._version_numbers else 0
 
+    def _mask(self, at: int, truth: bytes) -> int:
+        """Which symbols pass a test of one of their bytes. As one number, a mask joins another in a single step."""
+        return int.from_bytes(self._table[at :: self._size].translate(truth), "little")
+
+    def _positions(self, mask: int) -> list[int]:
+        return list(compress(range(len(self)), mask.to_bytes(len(self), "little")))
+
+    @cached_property
+    def _undefined_mask(self) -> int:
+        return self._mask(self._info_at + 2, _IS_ZERO) & self._mask(self._info_at + 3, _IS_ZERO)
+
     @cached_property
     def _undefined(self) -> tuple[list[int], list[str]]:
-        positions = list(compress(range(len(self)), map(not_, self._sections)))
+        positions = self._positions(self._undefined_mask)
         return positions, self._names_at(positions)
 
     @cached_property
@@ -158,13 +170,17 @@ class SymbolTable:
     @cached_property
     def requirements(self) -> dict[str | None, list[str]]:
         """The names of the imports that cannot be done without, by version. Cheaper than `imports`, in a large file."""
+        positions, names = self._undefined
+        numbers = list(map(self._version_numbers.__getitem__, positions)) if self._version_numbers else [0] * len(names)
+        wanted = bytes(map(self._infos.__getitem__, positions)).translate(_IS_REQUIRED)
         required: dict[str | None, list[str]] = {}
-        infos, numbers, versions = self._infos, self._version_numbers, self._version_names
-        for position, name in zip(*self._undefined, strict=True):
-            if name and infos[position] not in _DISPENSABLE:
-                required.setdefault(versions.get(numbers[position] & ~_HIDDEN_VERSION) if numbers else None, []).append(
-                    name
-                )
+        lists = {
+            number: required.setdefault(self._version_names.get(number & ~_HIDDEN_VERSION), [])
+            for number in dict.fromkeys(compress(numbers, wanted))
+        }
+        for number, name in compress(zip(numbers, names, strict=True), wanted):
+            if name:
+                lists[number].append(name)
         return required
 
     def in_doubt(self, names: Iterable[str], version: str | None) -> list[str]:
@@ -180,7 +196,7 @@ class SymbolTable:
                     fits = number < _HIDDEN_VERSION
                 else:
                     fits = number == 1 or versions.get(number & ~_HIDDEN_VERSION) == version
-                if fits and infos[at] in _PLAIN_EXPORTS and sections[at] and values[at] and not others[at] & 3:
+                if fits and infos[at] in _PLAIN_EXPORTS and sections[at] and values[at] and others[at] & 3 in _SEEN:
                     plain.add(name)
             doubtful = list(filterfalse(plain.__contains__, doubtful))
             other.update(doubtful)
@@ -251,26 +267,18 @@ class SymbolTable:
 
     def _own(self, wanted: bytes) -> list[int]:
         """The positions of the definitions of one binding that come from the file's own code."""
-        sections, everyone, chosen = self._sections, range(len(self)), self._infos.translate(wanted)
-        positions = list(compress(everyone, chosen))
-        if wanted is _IS_GLOBAL:
-            positions = [at for at in positions if sections[at]]
+        chosen = self._mask(self._info_at, wanted) & ~self._undefined_mask
         # Decoding every name would be slow. But for the first few, and gold's hidden tables, these have no size.
-        suspects = chain(
-            everyone[:64], compress(everyone, map((2).__gt__, self._sizes)), compress(everyone, self._others)
-        )
-        small = [
-            at
-            for at in set(suspects)
-            if chosen[at] and sections[at] and (self._infos[at] == 1 or at < 64 or self._sizes[at] < 2)
-        ]
+        size_at = self._value_at + self._layout.word + (0 if self._layout.little_endian else self._layout.word - 1)
+        hidden_data = self._mask(self._info_at, _IS_PLAIN_DATA) & self._mask(self._info_at + 1, _IS_SET)
+        suspects = self._positions(chosen & (self._mask(size_at, _IS_TINY) | hidden_data | _FIRST_FEW))
         versions = set(self._version_names.values())  # each version is also an absolute symbol
         noise = {
             at
-            for at, name in zip(small, self._names_at(small), strict=True)
-            if name.partition(".")[0] in _BOILERPLATE or (sections[at] == _SHN_ABS and name in versions)
+            for at, name in zip(suspects, self._names_at(suspects), strict=True)
+            if name.partition(".")[0] in _BOILERPLATE or (self._sections[at] == _SHN_ABS and name in versions)
         }
-        return list(filterfalse(noise.__contains__, positions))
+        return list(filterfalse(noise.__contains__, self._positions(chosen)))
 
     def variables(
         self, sections: Collection[int], but_not: tuple[str, ...], *, statics: bool
@@ -279,13 +287,11 @@ class SymbolTable:
 
         Weak ones, the C runtime's, and those with one of the prefixes are left out.
         """
-        positions = [
-            at
-            for at in compress(range(len(self)), self._infos.translate(_IS_VARIABLE))
-            if self._sections[at] in sections
-        ]
         made_local = self._infos.rfind(_LOCAL_FILE) if self.tells_static_apart else len(self)
-        positions = positions if statics else [at for at in positions if at > made_local or self._infos[at] >= 16]
+        chosen = self._mask(self._info_at, _IS_VARIABLE)
+        if not statics:
+            chosen &= self._mask(self._info_at, _IS_GLOBAL) | -1 << 8 * made_local
+        positions = [at for at in self._positions(chosen) if self._sections[at] in sections]
         named = zip(self._names_at(positions), positions, strict=True)
         return [
             (name, self._sizes[at], self._infos[at] >= 16, at > made_local)
