@@ -58,7 +58,9 @@ def test_65535_program_headers(bench):
 
 
 def test_a_table_that_is_a_hole(bench):
-    path = grown(write_elf(bench.app / "liba.so"), size=1 << 30, tags=[(DT_STRSZ, 1 << 29)])
+    enough_to_read_it_whole = [f"wanted{number}" for number in range(100)]
+    path = write_elf(bench.app / "liba.so", imports=enough_to_read_it_whole)
+    grown(path, size=1 << 30, tags=[(DT_STRSZ, 1 << 29)])
 
     assert_bad_file(bench, path, "never written")
 

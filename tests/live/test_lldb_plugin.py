@@ -134,7 +134,8 @@ def test_with_the_lldb_package_importable(world):
     world.program("app", APP, "-g")
     path = os.pathsep.join(str(package.parent.parent) for package in packages)
     commands = ("linkdiag why stop", "linkdiag expr n", "script print(lldb.SBDebugger)")
-    said = Session(world, program)(*RUN, *commands, env={"PYTHONPATH": path})
+    # LLDB's Python takes its packages from the python3 on PATH, and a venv lacks what the lldb package imports.
+    said = Session(world, program)(*RUN, *commands, env={"PYTHONPATH": path, "PATH": os.defpath})
     assert "app: " in said
     assert "= 5\n" in said
     assert "<class 'lldb.SBDebugger'>" in said
