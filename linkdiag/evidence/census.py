@@ -23,8 +23,10 @@ class Census:
     def __init__(self, spelling: Spelling, runtime: Runtime) -> None:
         self._spelling = spelling
         self._runtime = runtime
-        fragments = (*spelling.fragments, *(near.fragments(spelling.name) if spelling.is_raw else ()))
-        self._query = Query(fragments={*fragments, *([spelling.name] if spelling.is_raw else ())})
+        if spelling.is_raw:
+            self._query = Query(fragments={spelling.name, *spelling.fragments, *near.fragments(spelling.name)})
+        else:
+            self._query = Query(fragments=spelling.fragments, also=spelling.trace_groups[1:])
         self._definitions: dict[str, list[Definition]] = {}
         self._users: dict[str, list[str]] = {}
 
@@ -73,7 +75,7 @@ class Census:
 
 def _imports(file: ElfFile, query: Query) -> list[str]:
     table = file.symbol_table if file.kind == "object" else file.dynamic.symbols if file.is_dynamic else None
-    return [symbol.name for symbol in table.containing(query.fragments, defined=False)] if table else []
+    return [symbol.name for symbol in table.containing(query.fragments, query.also, defined=False)] if table else []
 
 
 def sighted(definition: Definition) -> Sighted:

@@ -58,10 +58,11 @@ class Query(NamedTuple):
 
     names: Collection[str] = ()
     fragments: Collection[str] = ()
+    also: Collection[Collection[str]] = ()  # a name that lacks every fragment of one such group may be left out
 
     def of_table(self, table: SymbolTable) -> list[Symbol]:
         exact = [symbol for symbols in table.definitions(self.names).values() for symbol in symbols]
-        return exact + table.containing(self.fragments)
+        return exact + table.containing(self.fragments, self.also)
 
     def of_archive(self, archive: Archive) -> list[tuple[Member, Symbol]]:
         return archive.definitions([*self.names, *archive.names_containing(self.fragments)])

@@ -11,7 +11,7 @@ from linkdiag.evidence.definitions import Sighting
 from linkdiag.evidence.rings import Ring
 from linkdiag.evidence.survey import library_stem
 from linkdiag.filesystem.view import FileSystem
-from linkdiag.formats.archive import Archive
+from linkdiag.formats.archive import Archive, Member
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.source import DamagedError
 from linkdiag.loader.python_host import is_extension_name
@@ -20,6 +20,7 @@ from linkdiag.names.query import Spelling
 
 # The compiler's runtime is meant to be linked into everything.
 _COMPILER_ARCHIVES = ("libgcc", "libclang_rt", "libc_nonshared", "libpthread_nonshared", "libc.a", "libstdc++")
+_FEW_ARCHIVES = 20
 _NOT_STATE = ("_ZGV", "_ZT", "$s", "__", "DW.ref", ".")
 
 
@@ -86,14 +87,10 @@ def _origin(
     """The archive of which every one of the libraries took a member that holds some of these variables."""
     for path, archive in archives.items():
         try:
-            offered = set(archive.names)
-            members = None
-            for library in libraries if not offered.isdisjoint(names) or len(archives) <= 20 else ():
-                taken = {
-                    each.original.member for each in absorbed(files, library, Sighting(path, archive, Ring.NEIGHBOURS))
-                }
-                members = taken if members is None else members & taken
-            contents = (archive.object_of(member) for member in members or () if member)
+            # An archive's index lacks its static variables, and only among a few archives can each be opened.
+            if len(archives) > _FEW_ARCHIVES and set(archive.names).isdisjoint(names):
+                continue
+            contents = map(archive.object_of, _taken_by_all(files, libraries, Sighting(path, archive, Ring.NEIGHBOURS)))
             tables = [content.symbol_table for content in contents if content and content.symbol_table]
             held = {
                 name
@@ -106,6 +103,16 @@ def _origin(
         if held:
             return path, sorted(held)
     return None, []
+
+
+def _taken_by_all(files: FileSystem, libraries: Sequence[ElfFile], archive: Sighting) -> set[Member]:
+    common: set[Member] | None = None
+    for library in sorted(libraries, key=lambda library: library.source.size):
+        taken = {each.original.member for each in absorbed(files, library, archive) if each.original.member}
+        common = taken if common is None else common & taken
+        if not common:
+            break
+    return common or set()
 
 
 def _rivals(names: Sequence[str]) -> list[str]:

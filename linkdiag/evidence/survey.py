@@ -65,19 +65,26 @@ class Survey:
             yield from ((library.path, library.file) for library in ordered)
             return
         paths = [*self.hints.paths] if ring == Ring.NEIGHBOURS else []
-        for folder in self.rings.folders(ring):
-            for name in self._files.entries(folder):
-                if name.endswith(SOURCE_SUFFIXES):
-                    continue
-                path = os.path.join(folder, name)
-                if named_like_library(name) or (ring in NEAR and "." not in name and os.access(path, os.X_OK)):
-                    paths.append(path)
+        for folder, name in self._entries(ring):
+            path = os.path.join(folder, name)
+            if named_like_library(name) or (ring in NEAR and "." not in name and os.access(path, os.X_OK)):
+                paths.append(path)
         for path in paths:
             file = self._files.find(path)
             inputs = script_inputs(self._files, path, file) if isinstance(file, LinkerScript) else [path]
             for entry in inputs:
                 if isinstance(holder := self._files.find(entry), ElfFile | Archive):
                     yield entry, holder
+
+    def _entries(self, ring: Ring) -> list[tuple[str, str]]:
+        if ring not in self._names:
+            self._names[ring] = [
+                (folder, name)
+                for folder in self.rings.folders(ring)
+                for name in self._files.entries(folder)
+                if not name.endswith(SOURCE_SUFFIXES)
+            ]
+        return self._names[ring]
 
     def expect(self, names: Collection[str]) -> None:
         """Name what will be asked for, so that each ring is read once for all of it."""
@@ -161,17 +168,9 @@ class Survey:
     def namesakes(self, name: str, ring: Ring) -> list[str]:
         """The paths in a ring that are named like a library, whatever their version, case or suffix."""
         stem = library_stem(name)
-        if ring not in self._names:
-            listings = ((folder, self._files.entries(folder)) for folder in self.rings.folders(ring))
-            self._names[ring] = [
-                (folder, entry)
-                for folder, entries in listings
-                for entry in entries
-                if not entry.endswith(SOURCE_SUFFIXES)
-            ]
         return [
             os.path.join(folder, entry)
-            for folder, entry in self._names[ring]
+            for folder, entry in self._entries(ring)
             if entry == name
             or (entry.lower().startswith(stem) and library_stem(entry) == stem and _is_library_file(entry))
         ]

@@ -40,26 +40,20 @@ def unreadable_below(files: FileSystem, root: str) -> Iterator[str]:
     while pending:
         folder = pending.pop()
         for name, entry in files.entries(folder).items():
-            path = f"{folder}/{name}"
             if entry.is_dir(follow_symlinks=False):
                 if name in (*_WITHOUT_BINARIES, "lost+found"):
                     continue
                 if os.access(entry, os.R_OK | os.X_OK):
-                    pending.append(path)
+                    pending.append(f"{folder}/{name}")
                 else:
-                    yield path
-            elif _is_unreadable_program(name, entry):
-                yield path
+                    yield f"{folder}/{name}"
+            elif not name.endswith(SOURCE_SUFFIXES) and _is_unreadable_program(name, entry):
+                yield f"{folder}/{name}"
 
 
 def _is_unreadable_program(name: str, entry: os.DirEntry[str]) -> bool:
     """An unreadable library has a finding of its own."""
-    if (
-        name.endswith(SOURCE_SUFFIXES)
-        or not entry.is_file(follow_symlinks=False)
-        or os.access(entry, os.R_OK)
-        or named_like_library(name)
-    ):
+    if not entry.is_file(follow_symlinks=False) or os.access(entry, os.R_OK) or named_like_library(name):
         return False
     return bool(entry.stat().st_mode & 0o111)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -92,15 +93,17 @@ class StringTable:
                     at = block.find(name, at + 1, length)
         return found
 
-    def offsets_around(self, fragments: Iterable[str]) -> set[int]:
-        """Where a name that contains one of the fragments may start."""
+    def offsets_around(self, fragments: Iterable[str], also: Iterable[Iterable[str]] = ()) -> set[int]:
+        """Where a name may start that contains one of the fragments, and one of each group in `also`."""
         wanted, found = _encoded(fragments), set[int]()
+        tests = [re.compile(b"|".join(map(re.escape, _encoded(group)))).search for group in also]
         for base, block, length in self._blocks() if wanted else ():
             for fragment in wanted if len(wanted) <= _FEW_FRAGMENTS else _plausible(wanted, block):
                 at = block.find(fragment, 0, length)
                 while at >= 0:
-                    end = block.index(b"\0", at)
-                    found.update(range(base + block.rfind(b"\0", 0, at) + 1, base + block.rfind(fragment, at, end) + 1))
+                    start, end = block.rfind(b"\0", 0, at) + 1, block.index(b"\0", at)
+                    if all(test(block, start, end) for test in tests):
+                        found.update(range(base + start, base + block.rfind(fragment, at, end) + 1))
                     at = block.find(fragment, end, length)
         return found
 

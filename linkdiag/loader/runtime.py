@@ -103,7 +103,7 @@ class Runtime:
             return {}
         return read_loader_cache(self.files.content(self.files.locate("/etc/ld.so.cache")), self.target.little_endian)
 
-    @property
+    @cached_property
     def system_preloads(self) -> list[str]:
         text = text_of(self.files.content(self.files.locate("/etc/ld.so.preload"))) if self.libc == "glibc" else ""
         return re.sub("#.*", "", text).replace(":", " ").split()

@@ -87,7 +87,7 @@ class Spelling:
     def fragments(self) -> tuple[str, ...]:
         """Substrings of which the raw name of every match, and of every overload, contains at least one."""
         if not self.is_mangled:
-            return self._traces[0]
+            return self.trace_groups[0]
         nearby = traces(self.name, self.parts)[0]
         return nearby if any(text in self.name for text in nearby) else (self.name, *nearby)
 
@@ -130,12 +130,13 @@ class Spelling:
         return near.near_misses_of_shown(self.language, self._form, forms)
 
     @cached_property
-    def _traces(self) -> list[tuple[str, ...]]:
+    def trace_groups(self) -> list[tuple[str, ...]]:
+        """Groups of substrings. Every match and near miss of a text that is not mangled contains one of each group."""
         return path_traces(self.parts, anchored=self.is_complete)
 
     def _likely(self, candidates: Iterable[str]) -> list[str]:
         names = list(candidates)
-        for group in self._traces:
+        for group in self.trace_groups:
             names = [name for name in names if any(text in name for text in group)]
         return names
 

@@ -246,9 +246,11 @@ class SymbolTable:
                 found.setdefault(symbol.name, []).append(symbol)
         return found
 
-    def containing(self, fragments: Iterable[str], *, defined: bool = True) -> list[Symbol]:
-        """The definitions, or else the imports, whose names contain one of the fragments."""
-        offsets = self._strings.offsets_around(fragments)
+    def containing(
+        self, fragments: Iterable[str], also: Iterable[Iterable[str]] = (), *, defined: bool = True
+    ) -> list[Symbol]:
+        """The definitions, or else the imports, whose names contain one of the fragments. `also` narrows the search."""
+        offsets = self._strings.offsets_around(fragments, also)
         return [symbol for symbol in self._starting_at(offsets, defined=defined) if symbol.kind != "marker"]
 
     def _sifted(self, names: set[str]) -> list[Symbol]:
