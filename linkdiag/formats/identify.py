@@ -41,7 +41,7 @@ def identify(source: Source, may_read: Callable[[str], bool] = lambda path: True
     try:
         head = source.peek(0, 4096)
         if head.startswith(layout.MAGIC):
-            return ElfFile(source)
+            return ElfFile(source._replace(head=head))
         if head.startswith((archive.MAGIC, archive.THIN_MAGIC)):
             return Archive(source, may_read)
     except DamagedError as error:

@@ -82,7 +82,7 @@ class Source(NamedTuple):
 
     def part(self, offset: int, size: int, what: str) -> Source:
         self.require(offset, size, what)
-        return Source(self.path, size, self.start + offset, self.data, self.stamp)
+        return Source(self.path, size, self.start + offset, self.data, self.stamp, self.head[offset : offset + size])
 
 
 def _stamp(status: os.stat_result) -> tuple[int, int]:

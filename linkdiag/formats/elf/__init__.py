@@ -1,1 +1,1 @@
-"""ELF. pyelftools decodes the headers and records; the large tables are unpacked in bulk where it says they are."""
+"""ELF files. pyelftools decodes the file's header and its section headers; the tables are unpacked in bulk."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import compress, filterfalse
@@ -147,7 +148,10 @@ class SymbolTable:
         return int.from_bytes(self._table[at :: self._size].translate(truth), "little")
 
     def _positions(self, mask: int) -> list[int]:
-        return list(compress(range(len(self)), mask.to_bytes(len(self), "little")))
+        flags = mask.to_bytes(len(self), "little")
+        if 6 * mask.bit_count() < len(flags):  # to search is quicker than to count along
+            return [found.start() for found in re.finditer(b"\1", flags)]
+        return list(compress(range(len(flags)), flags))
 
     @cached_property
     def _undefined_mask(self) -> int:
