@@ -71,7 +71,7 @@ class _Watcher:
 def _answer(ipython: Any, line: str, cell: str | None) -> None:
     """Nothing escapes: it would replace the last exception, which the user may be about to ask about."""
     from linkdiag.model.errors import Error
-    from linkdiag.render.output import complain
+    from linkdiag.render.output import complain, complain_of_a_bug
 
     try:
         with contextlib.suppress(SystemExit):  # how argparse ends --help and --version
@@ -81,7 +81,7 @@ def _answer(ipython: Any, line: str, cell: str | None) -> None:
     except KeyboardInterrupt:
         complain("interrupted")
     except Exception as error:  # noqa: BLE001
-        complain(f"internal error: {error!r}; please report it, with the output under LINKDIAG_TRACEBACK=1")
+        complain_of_a_bug(error)
         _trace_if_wanted()
 
 

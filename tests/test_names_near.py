@@ -1,9 +1,9 @@
 """Near misses, and the lookalikes that must not pass for them."""
 
-import shutil
 import subprocess
 
 import pytest
+from support.tools import need
 
 from linkdiag.names.demangle import session
 from linkdiag.names.near import Kind, NearMiss, fragments, near_misses
@@ -28,11 +28,10 @@ def kind_of(wanted, found):
 def compiled(source, folder):
     """The first name that the source defines."""
     output = folder / "unit.o"
-    subprocess.run(["g++", "-xc++", "-c", "-", "-o", output], input=source, text=True, check=True)
+    subprocess.run([need("g++"), "-xc++", "-c", "-", "-o", output], input=source, text=True, check=True)
     return subprocess.check_output(["nm", "-gP", "--defined-only", output], text=True).split()[0]
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
 @pytest.mark.parametrize(
     ("wanted", "found", "kind"),
     [

@@ -20,7 +20,7 @@ _CLAIMS = {
     "version": ("version-missing", "version {name} was missing"),
     "library": ("library-not-found", "{name} could not be found"),
     "module": ("library-not-found", "the Swift module {name} could not be imported"),
-    "bad-file": ("bad-file", "the loader could not read {name}"),
+    "bad-file": ("bad-file", "{name} could not be read as a library"),
     "wrong-platform": ("wrong-platform", "{name} is for another platform"),
     "static-tls": ("static-tls", "there was no static TLS left for {name}"),
     "exec-stack": ("exec-stack", "{name} was refused an executable stack"),

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from linkdiag.causes.cause import Cause, Clue
-from linkdiag.causes.phrases import link_name, looked_in, module_name, needed_by, run_path_words, short
+from linkdiag.causes.phrases import link_name, looked_in, needed_by, run_path_words, short
 from linkdiag.causes.remedies import use_copy
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.copies import Copy, copies
@@ -38,7 +38,7 @@ class LibraryNotFound(Cause[LibraryNeed]):
 
     def for_library(self, need: LibraryNeed, scene: Scene) -> Clue[LibraryNeed] | None:
         # Libraries that lie together in one folder off the path are one defect: the path.
-        plain = not need.autolink and not need.name.startswith("-l") and "/" not in need.name
+        plain = not need.module and not need.name.startswith("-l") and "/" not in need.name
         usable = _most_complete(scene.once(_copies, need.name), need, scene) if plain else None
         return Clue(
             need, os.path.dirname(usable.path) if usable and usable.relation == "same name" else need.name, need
@@ -56,7 +56,7 @@ class LibraryNotFound(Cause[LibraryNeed]):
             beside = (os.path.join(os.path.dirname(usable.path), name) for name in others)
             evidence += [Evidence("beside it are", path, path) for path in beside]
             evidence += _why_passed_over(need, usable, scene)
-        if need.autolink:
+        if need.module:
             return _for_module(need, usable, found, evidence, scene)
         message = (
             f"{short(need.file)} needs {listing([need.name, *others])}" if need.file else f"{need.name} is to be loaded"
@@ -131,7 +131,7 @@ def _for_module(
     need: LibraryNeed, usable: Copy | None, found: Sequence[Copy], evidence: list[Evidence], scene: Scene
 ) -> Finding:
     """The REPL asks for libN.so by that very name, in its own folders: the loader's search plays no part."""
-    module, link = module_name(need.file), link_name(need.name)
+    module, link = need.module or "", link_name(need.name)
     versioned = next((copy for copy in found if copy.relation == "other version"), None)
     copy = usable or versioned
     if copy and short(copy.path) == need.name:
@@ -161,9 +161,7 @@ def _for_module(
         fixes.append(workaround(f"or load {copy.path} by its path", Preload(copy.path)))
     cure = (
         f"install {need.name} beside the module, or correct swiftc's -module-link-name {quote(link)} "
-        "(SwiftPM: the name of "
-        "the "
-        f"dynamic product; CMake: install(TARGETS {link} LIBRARY), with its name link)"
+        f"(SwiftPM: the name of the dynamic product; CMake: install(TARGETS {link} LIBRARY), with its name link)"
     )
     return Finding(
         LibraryNotFound.code,

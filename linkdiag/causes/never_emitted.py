@@ -15,10 +15,8 @@ from linkdiag.model.modes import ALL_FAIL, ONLY_COMPILED, Modes
 from linkdiag.model.needs import SymbolNeed
 from linkdiag.model.wording import count
 from linkdiag.names.demangle import demangle, demangled
-from linkdiag.names.parts import Name, parse
+from linkdiag.names.parts import CLASS_TABLES, Name, parse
 from linkdiag.names.query import Spelling
-
-_CLASS_TABLES = ("vtable", "VTT", "typeinfo", "typeinfo name", "construction vtable")
 
 
 class Omission(NamedTuple):
@@ -55,11 +53,11 @@ class NeverEmitted(Cause[Omission]):
         # It may have been generated after all: for a host that nobody named, or inside a stripped file.
         if scene.survey.within(need.name) or (name.path[0] != "std" and set(scene.once(Scene.stripped)) - {need.file}):
             return None
-        if not name.template and name.special not in _CLASS_TABLES:
+        if not name.template and name.special not in CLASS_TABLES:
             return _inline(need, name, scene)
         if name.special == "typeinfo" and (tables := scene.survey.within("_ZTV" + need.name[4:], [Ring.LOADED])):
             return Clue(need, (need.file, "rtti", tables[0].file), Omission("rtti", name.qualified, tables[0]))
-        owner = name.path if name.special in _CLASS_TABLES or len(name.path) < 3 else name.path[:-1]
+        owner = name.path if name.special in CLASS_TABLES or len(name.path) < 3 else name.path[:-1]
         witness = scene.once(_other_code_of, owner)
         # When plain functions of its namespace or class are missing too, a whole library is missing.
         if witness is None and scene.once(_plainly_missing)[name.path[0]]:
@@ -83,8 +81,8 @@ class NeverEmitted(Cause[Omission]):
             message = f"{missing} was never generated: the first virtual function of {entity} has no body in any file"
             cure = (
                 f"define the key function of {entity}, its first virtual function that is not inline, or make it pure "
-                "(= 0); "
-                "link with -Wl,--no-undefined to catch this, and check that its source is built (CMake: target_sources)"
+                "(= 0); link with -Wl,--no-undefined to catch this, and check that its source is built "
+                "(CMake: target_sources)"
             )
         elif kind == "rtti":
             message = f"{missing} was never generated: the file that defines {entity} was built with -fno-rtti"
@@ -99,8 +97,7 @@ class NeverEmitted(Cause[Omission]):
             message = f"{missing} was never generated: no source file instantiated the template with these arguments"
             cure = (
                 f"instantiate {entity} explicitly where it is defined (`template ...;`), or move its definition into "
-                "the "
-                "header; link with -Wl,--no-undefined to catch this (CMake: target_link_options)"
+                "the header; link with -Wl,--no-undefined to catch this (CMake: target_link_options)"
             )
         fixes = [repair(cure)]
         if clues[0].need.file is None:
@@ -179,4 +176,4 @@ def _plainly_missing(scene: Scene) -> Counter[str]:
     names = [
         Spelling(name).parts for name in demangle(need.name for need in scene.needs if isinstance(need, SymbolNeed))
     ]
-    return Counter(name.path[0] for name in names if not name.template and name.special not in _CLASS_TABLES)
+    return Counter(name.path[0] for name in names if not name.template and name.special not in CLASS_TABLES)

@@ -191,7 +191,6 @@ def _how_it_was_hidden(local: Definition, original: Definition | None, scene: Sc
 def _linker_hid(library: str, archive: str) -> tuple[str, Fix]:
     cure = (
         f"link {short(library)} without -Wl,--exclude-libs for {short(archive)}, or list the symbols in its version "
-        "script "
-        f"(CMake: target_link_options({link_name(library)} ...)); or ship {short(archive)} as a shared library"
+        f"script (CMake: target_link_options({link_name(library)} ...)); or ship {short(archive)} as a shared library"
     )
     return f"--exclude-libs or a version script, when {short(library)} was linked", repair(cure)

@@ -11,7 +11,7 @@ from linkdiag.causes.cause import Clue
 from linkdiag.evidence.definitions import Definition
 from linkdiag.evidence.rings import Ring
 from linkdiag.model.findings import Confidence, Evidence, SymbolName
-from linkdiag.model.needs import FOUND_BY_WORDS, Place, SymbolNeed, VersionNeed
+from linkdiag.model.needs import FOUND_BY_WORDS, Place, SymbolNeed, VersionNeed, route_words
 from linkdiag.model.quoting import quote
 from linkdiag.model.wording import clipped, count, listing
 from linkdiag.names.demangle import demangle, demangled
@@ -27,12 +27,6 @@ def short(path: str | None) -> str:
 def link_name(path: str) -> str:
     """`x10` for libx10.so.1 and libx10.a: the word after -l, and the usual name of the CMake target."""
     return re.sub(r"(\.cpython-.*|\.abi3)?\.(so(\..*)?|a|o)$", "", os.path.basename(path)).removeprefix("lib")
-
-
-def module_name(path: str | None) -> str:
-    """What a Swift module is called, from the path of its file, its folder or its module map."""
-    folder, name = os.path.split(path or "")
-    return os.path.basename(folder) if name.endswith(".modulemap") else name.partition(".")[0]
 
 
 def link_flag(path: str) -> str:
@@ -95,8 +89,7 @@ def seen_in(label: str, definitions: Iterable[Definition], remark: str = "") -> 
 
 
 def route(place: Place) -> str:
-    """How the loader came to a file."""
-    return FOUND_BY_WORDS[place.found_by] + (f" of {short(place.owner)}" if place.owner else "")
+    return route_words(place.found_by, place.owner)
 
 
 def looked_in(places: Sequence[Place]) -> list[Evidence]:

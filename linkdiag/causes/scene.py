@@ -53,6 +53,13 @@ class Scene:
         self.doubtful = False  # the files do not fail so under these options, and the scene is a guess at others
         self._answers: dict[Hashable, Any] = {}
 
+    @classmethod
+    def of_lookups(cls, process: Process, lookups: Sequence[SymbolNeed], hints: Hints) -> Scene:
+        """Its needs are the lookups, in any spelling, that nothing in the process would answer."""
+        scene = cls(process, (), hints)
+        scene.needs = scene.survey.unmet_lookups(lookups)
+        return scene
+
     def once(self, question: Callable[..., Answer], *arguments: Hashable) -> Answer:
         """`question(scene, *arguments)`, worked out once although it is asked for each of thousands of symbols."""
         key = (question, arguments)

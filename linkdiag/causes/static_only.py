@@ -9,7 +9,6 @@ from linkdiag.causes.phrases import (
     be,
     confidence_at,
     link_name,
-    module_name,
     named,
     names_of,
     needed_by,
@@ -59,7 +58,7 @@ class StaticOnly(Cause[Definition]):
     """
 
     def for_library(self, need: LibraryNeed, scene: Scene) -> Clue[Definition] | None:
-        found = copies(scene.survey, need.name) if need.autolink and not need.refusals else []
+        found = copies(scene.survey, need.name) if need.module and not need.refusals else []
         if any(copy.relation != "archive" and copy.ring <= found[0].ring for copy in found) or any(
             copy.serves for copy in found
         ):
@@ -129,7 +128,7 @@ class StaticOnly(Cause[Definition]):
         facts, fixes = wrap_fixes(scene, [sample], whole=True, into=next(iter(beside or homes), None))
         return Finding(
             self.code,
-            f"{module_name(need.file)} ships only as a static archive, which a REPL cannot load",
+            f"{need.module} ships only as a static archive, which a REPL cannot load",
             need.file,
             ONLY_COMPILED,
             (),

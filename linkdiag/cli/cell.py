@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from linkdiag.cli.main import main
-from linkdiag.messages.transcript import read_text
+from linkdiag.messages.transcript import read_output
 
 
 def answer(options: Sequence[str]) -> int:
@@ -25,7 +25,7 @@ def _is_an_error(text: str) -> bool:
     """Punctuation does not tell: a demangled name has spaces and colons too, and `f(error: Swift.Error)` is a name."""
     if "\n" in text or "\0" in text or re.search(r"(?:^|: )(?:[Ff]atal )?[Ee]rror: ", text):
         return True
-    return bool(text and read_text(text).complaints)
+    return bool(read_output(text).complaints)
 
 
 def _without_links(options: Sequence[str]) -> list[str]:

@@ -33,7 +33,7 @@ def _run(arguments: Sequence[str]) -> int:
     gc.set_threshold(1_000_000)
     from linkdiag.cli.arguments import parse
     from linkdiag.model.errors import Error
-    from linkdiag.render.output import complain, deliver, require_writable
+    from linkdiag.render.output import complain, complain_of_a_bug, deliver, require_writable
     from linkdiag.render.progress import progress_shown
 
     try:
@@ -49,7 +49,7 @@ def _run(arguments: Sequence[str]) -> int:
         if _is_interruption(error) or os.environ.get("LINKDIAG_TRACEBACK"):
             raise
         # Status 1 would tell a CI job that the files are at fault.
-        complain(f"internal error: {error!r}; please report it, with the output under LINKDIAG_TRACEBACK=1")
+        complain_of_a_bug(error)
         return 2
     gc.freeze()  # or Python would go over all of it once more as it exits
     return 0 if report.ok else 1

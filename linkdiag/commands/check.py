@@ -4,11 +4,22 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 
-from linkdiag.commands.inputs import Path, Paths, gate_for, hints_for, machine_for, running, strings, verified
+from linkdiag.commands.inputs import (
+    Path,
+    Paths,
+    gate_for,
+    hints_with_settings,
+    machine_for,
+    named_homes,
+    running,
+    strings,
+    verified,
+)
 from linkdiag.formats.identify import Binary
 from linkdiag.inquiries.given import open_subject
 from linkdiag.inquiries.inspection import Inspection
-from linkdiag.inquiries.trees import Tree, as_the_user_knows, is_tree, open_tree
+from linkdiag.inquiries.package_paths import as_the_user_knows
+from linkdiag.inquiries.trees import Tree, is_tree, open_tree
 from linkdiag.loader.context import Machine
 from linkdiag.model.errors import UsageError
 from linkdiag.model.report import Report
@@ -45,18 +56,12 @@ def check(
         gate = gate_for(config, ignore, fail_on, baseline, write_baseline)
         settings, machine = gate.settings, machine_for(host, preload, library_path, sysroot)
         files, trees = _open_all(stack, machine, strings(*paths))
-        hints = hints_for(
-            machine.files,
-            files,
-            (link_dirs, settings.link_dirs),
-            (search, settings.search),
-            (include_dirs, settings.include_dirs),
-        )
+        hints = hints_with_settings(machine.files, files, settings, link_dirs, search, include_dirs)
 
         inspection = Inspection(machine, hints, strings(link), strings(external, settings.external), hidden=hidden)
         for path, file in files.items():
             inspection.check_file(path, file)
-        homes = [*(tree.root for tree in trees), *map(machine.files.given, strings(library_path))]
+        homes = [*(tree.root for tree in trees), *named_homes(machine, library_path)]
         for tree in trees:
             inspection.check_tree(tree, homes)
         inspection.check_requirements(

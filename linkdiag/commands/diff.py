@@ -5,10 +5,19 @@ from __future__ import annotations
 import os
 from contextlib import ExitStack
 
-from linkdiag.commands.inputs import Path, Paths, gate_for, hints_for, machine_for, running, strings
+from linkdiag.commands.inputs import (
+    Path,
+    Paths,
+    gate_for,
+    hints_with_settings,
+    machine_for,
+    named_homes,
+    running,
+    strings,
+)
+from linkdiag.inquiries.package_paths import as_the_user_knows
 from linkdiag.inquiries.regressions import Comparison, new_failures, newer_system
 from linkdiag.inquiries.sides import open_side
-from linkdiag.inquiries.trees import as_the_user_knows
 from linkdiag.model.findings import distinct
 from linkdiag.model.report import Report
 
@@ -34,9 +43,9 @@ def diff(
     with running(), ExitStack() as stack:
         gate = gate_for(config, ignore, fail_on, baseline, write_baseline)
         machine = machine_for(host, preload, library_path, sysroot)
-        hints = hints_for(machine.files, (), link_dirs, search)
-        allowed = [*strings(external), *gate.settings.external]
-        before, after = (open_side(stack, machine, os.fspath(name), hints, allowed) for name in (old, new))
+        hints = hints_with_settings(machine.files, (), gate.settings, link_dirs, search)
+        allowed, homes = strings(external, gate.settings.external), named_homes(machine, library_path)
+        before, after = (open_side(stack, machine, os.fspath(name), hints, allowed, homes) for name in (old, new))
         comparison = Comparison(before, after, hints)
         findings = [
             *new_failures(before, after),

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import os
-import stat
 import sys
 from typing import Any
 
 from linkdiag.causes.not_linkage import not_linkage
 from linkdiag.commands.inputs import Path, Paths, hints_for, machine_for, running, strings, verified
+from linkdiag.commands.texts import content_of, standard_input
 from linkdiag.inquiries.complaints import causes_in
 from linkdiag.messages.complaint import Transcript
 from linkdiag.messages.transcript import read_bytes, read_exception, read_text
-from linkdiag.model.errors import InputError, UsageError
+from linkdiag.model.errors import UsageError
 from linkdiag.model.findings import Evidence, distinct, noted
 from linkdiag.model.report import Report
 
-_LARGEST_TEXT = 1 << 30
 _FILE_SUFFIXES = (".ipynb", ".txt", ".log")
 
 
@@ -93,32 +92,9 @@ def _read(error: object) -> tuple[Transcript, str | None]:
         raise UsageError(f"explain takes a text, a path or an exception, and got {type(error).__name__}")
     path = os.fsdecode(error)
     if path == "-":
-        if sys.stdin is None:
-            raise InputError("standard input", "it is closed")
-        return read_bytes(_limited(sys.stdin.buffer, "standard input"), "standard input"), None
+        return read_bytes(standard_input(), "standard input"), None
     return read_bytes(content_of(path), path), path
-
-
-def content_of(path: str) -> bytes:
-    try:
-        # Opening a FIFO would wait for ever if nothing writes to it; `<(command)` has its writer already.
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-            if stat.S_ISCHR(os.fstat(file.fileno()).st_mode) and not file.isatty():
-                raise InputError(path, "this is a device, not a text")
-            os.set_blocking(file.fileno(), True)
-            return _limited(file, path)
-    except OSError as failure:
-        raise InputError(path, (failure.strerror or "cannot be read").lower()) from None
 
 
 def _names_a_file(text: str) -> bool:
     return "\n" not in text and (os.path.exists(text) or (text.endswith(_FILE_SUFFIXES) and " " not in text))
-
-
-def _limited(file: Any, name: str) -> bytes:
-    pieces: list[bytes] = []
-    while piece := file.read(1 << 24):
-        pieces.append(piece)
-        if len(pieces) << 24 > _LARGEST_TEXT:
-            raise InputError(name, "it is larger than 1 GiB; cut it down to the part with the error")
-    return b"".join(pieces)

@@ -15,6 +15,7 @@ from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Unusable
 from linkdiag.formats.source import DamagedError
 from linkdiag.gate.gate import Gate
+from linkdiag.gate.settings import Settings
 from linkdiag.inquiries.given import open_given
 from linkdiag.live.running import running_process
 from linkdiag.loader.context import Machine
@@ -129,6 +130,24 @@ def hints_for(
 ) -> Hints:
     given = (folders(files, link_dirs, "-L"), folders(files, search, "--search"))
     return Hints(*given, tuple(paths), folders(files, include_dirs, "-I"))
+
+
+def hints_with_settings(
+    files: FileSystem,
+    paths: Iterable[str],
+    settings: Settings,
+    link_dirs: Paths,
+    search: Paths,
+    include_dirs: Paths = (),
+) -> Hints:
+    merged = ((link_dirs, settings.link_dirs), (search, settings.search), (include_dirs, settings.include_dirs))
+    return hints_for(files, paths, *merged)
+
+
+def named_homes(machine: Machine, library_path: Paths | None) -> list[str]:
+    """A package may draw on the folders of --library-path, but not on an LD_LIBRARY_PATH that happens to be set."""
+    entries = machine.environment.library_path if library_path is not None else ()
+    return [machine.files.given(entry) for entry in entries if entry]
 
 
 def folders(files: FileSystem, given: Paths, option: str) -> tuple[str, ...]:

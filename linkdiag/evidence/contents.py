@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from collections import Counter
 
-from linkdiag.filesystem.binaries import MODULE_SUFFIXES, candidates_below
+from linkdiag.filesystem.binaries import candidates_below
 from linkdiag.filesystem.view import FileSystem, is_within
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
-from linkdiag.formats.identify import Binary, Unusable, named_like_library
+from linkdiag.formats.identify import Binary, Unusable, named_like_library, named_like_module, named_like_module_map
 from linkdiag.formats.source import DamagedError
-from linkdiag.loader.linkable import is_for_the_loader
+from linkdiag.loader.linkable import is_for_the_loader, is_program
 from linkdiag.loader.python_host import is_extension_name
 from linkdiag.loader.runtime import Runtime
 
@@ -24,13 +24,16 @@ class Contents:
         self.loadable: dict[str, Binary] = {}  # libraries and programs, and damaged files that are named so
         self.archives: dict[str, Archive] = {}
         self.modules: list[str] = []
+        self.module_maps: list[str] = []  # checked only on request, since most are for other platforms or for C alone
         self.skipped: list[str] = []
         self.broken_links: list[str] = []
         self._runtime = runtime
         seen: set[int] = set()
         # A file is checked under its own name, not under a link's.
         for path in sorted(candidates_below(files, root), key=os.path.islink):
-            if path.endswith(MODULE_SUFFIXES):
+            if named_like_module_map(path):
+                self.module_maps.append(path)
+            elif named_like_module(path):
                 self._add_module(files, path)
             elif (file := files.find(path)) is None:
                 self.broken_links += [path] if named_like_library(path) else []
@@ -43,7 +46,7 @@ class Contents:
         twin = path.endswith(".swiftinterface") and (
             files.exists(f"{stem}.swiftmodule") or path != f"{stem}.swiftinterface"
         )
-        if not twin and not path.endswith(".modulemap") and not any(part in path for part in _NOT_FOR_A_REPL):
+        if not twin and not any(part in path for part in _NOT_FOR_A_REPL):
             self.modules.append(path)
 
     def _add(self, path: str, file: Binary) -> None:
@@ -83,10 +86,3 @@ class Contents:
         return tuple(
             (kind, numbers[kind]) for kind in ("library", "program", "archive", "Swift module") if numbers.get(kind)
         )
-
-
-def is_program(file: Binary) -> bool:
-    try:
-        return isinstance(file, ElfFile) and file.kind == "program"
-    except DamagedError:
-        return False

@@ -6,9 +6,8 @@ import os
 from collections.abc import Iterator
 
 from linkdiag.filesystem.view import FileSystem
-from linkdiag.formats.identify import named_like_library
+from linkdiag.formats.identify import named_like_library, named_like_module
 
-MODULE_SUFFIXES = (".swiftmodule", ".swiftinterface", ".modulemap")
 _WITHOUT_BINARIES = (".git", "__pycache__")
 # Opening each of a large tree's sources and headers would cost more than everything else together.
 SOURCE_SUFFIXES = (".py", ".h", ".pyi", ".hpp", ".cuh", ".pyc")
@@ -25,7 +24,7 @@ def candidates_below(files: FileSystem, root: str) -> Iterator[str]:
             if name.endswith(SOURCE_SUFFIXES) and entry.is_file():
                 continue
             path = os.path.join(folder, name)
-            if name.endswith(MODULE_SUFFIXES):
+            if named_like_module(name):
                 yield path
             elif entry.is_dir(follow_symlinks=False):
                 below += [path] if name not in _WITHOUT_BINARIES else []

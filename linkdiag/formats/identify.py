@@ -37,6 +37,15 @@ def named_like_library(name: str) -> bool:
     return _LIBRARY_NAME.search(name) is not None
 
 
+def named_like_module_map(path: str) -> bool:
+    return f"/{path}".endswith((".modulemap", "/module.map"))
+
+
+def named_like_module(path: str) -> bool:
+    """A Swift module, which may be a folder, or the map of a C module."""
+    return path.rstrip("/").endswith((".swiftmodule", ".swiftinterface")) or named_like_module_map(path)
+
+
 def identify(source: Source, may_read: Callable[[str], bool] = lambda path: True) -> Binary:
     try:
         head = source.peek(0, 4096)

@@ -12,6 +12,7 @@ from linkdiag.inquiries.reenactment import Reenactment
 from linkdiag.loader.context import Machine
 from linkdiag.messages.complaint import Complaint, Transcript
 from linkdiag.model.findings import Evidence, Finding, noted
+from linkdiag.names.query import Spelling
 
 
 def causes_in(
@@ -39,16 +40,21 @@ def _explain(complaints: Sequence[Complaint], reenactment: Reenactment) -> list[
     if not at_hand:
         # Without the files, to find nothing proves nothing, and a guess from the name alone is a guess.
         findings = [finding for finding in findings if finding.confidence != "low" and _has_proof(finding)]
-    explained = {text for finding in findings for symbol in finding.symbols for text in symbol}
     if not findings:
         return [hearsay(complaints, files_are_here=at_hand)]
-    if not at_hand and first.kind == "symbol" and len(explained) < len(complaints):
-        findings.append(hearsay([each for each in complaints if each.name not in explained], files_are_here=False))
+    if not at_hand and first.kind == "symbol" and (rest := _unexplained(complaints, findings)):
+        findings.append(hearsay(rest, files_are_here=False))
     origin = [Evidence("failed in", first.origin)] if first.origin else []
     return [
         noted(finding, *origin) if all(fact.label != "failed in" for fact in finding.evidence) else finding
         for finding in findings
     ]
+
+
+def _unexplained(complaints: Sequence[Complaint], findings: Sequence[Finding]) -> list[Complaint]:
+    shown = dict(symbol for finding in findings for symbol in finding.symbols)
+    spellings = {*shown, *shown.values()}
+    return [each for each in complaints if each.name not in spellings and not Spelling(each.name).matching(shown)]
 
 
 def _has_proof(finding: Finding) -> bool:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from linkdiag.filesystem.binaries import MODULE_SUFFIXES, candidates_below
+from linkdiag.filesystem.binaries import candidates_below
 from linkdiag.filesystem.view import FileSystem
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
-from linkdiag.formats.identify import Binary, Unusable, named_like_library
+from linkdiag.formats.identify import Binary, Unusable, named_like_library, named_like_module
 from linkdiag.formats.linker_script import LinkerScript
 from linkdiag.formats.source import DamagedError
 from linkdiag.loader.link_inputs import script_inputs
@@ -44,7 +44,7 @@ def open_binary(files: FileSystem, name: str) -> tuple[str, Binary]:
 
 def open_subject(files: FileSystem, name: str) -> tuple[str, Binary | None]:
     """None stands for a Swift module, which may be a folder."""
-    if name.rstrip("/").endswith(MODULE_SUFFIXES):
+    if named_like_module(name):
         return open_given(files, name)[0], None
     return open_binary(files, name)
 

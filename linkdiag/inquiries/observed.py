@@ -19,9 +19,8 @@ from linkdiag.inquiries.swift_scenes import SwiftScenes
 from linkdiag.live.lldb.debugger import Evaluation, Loading, Lookup, Observation, Plan
 from linkdiag.loader.context import Machine
 from linkdiag.loader.swift_autolink import SYSTEM_LINK_NAMES
-from linkdiag.messages.complaint import Transcript
 from linkdiag.messages.session import swift_imports
-from linkdiag.messages.transcript import read_text
+from linkdiag.messages.transcript import read_output
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.modes import verdict
 from linkdiag.model.needs import SymbolNeed
@@ -73,7 +72,7 @@ class Observed:
     def _explained(
         self, text: str, modules: Sequence[str], origin: str | None, paths: Sequence[str] = ()
     ) -> list[Finding]:
-        transcript = read_text(text) if text.strip() else Transcript()
+        transcript = read_output(text)
         transcript = transcript._replace(
             complaints=tuple(each._replace(origin=origin) for each in transcript.complaints),
             imports=self._imports,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -13,9 +14,9 @@ from linkdiag.filesystem.binaries import candidates_below
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.inquiries.swift_scenes import SwiftScenes
 from linkdiag.loader.context import Machine, Outcome
-from linkdiag.loader.process import Process
+from linkdiag.loader.linkable import refused_by_the_linker
 from linkdiag.messages.complaint import Complaint, Transcript
-from linkdiag.model.needs import ExtensionNeed, LibraryNeed, Need, Obstacle, Place, Refusal, SymbolNeed, VersionNeed
+from linkdiag.model.needs import ExtensionNeed, LibraryNeed, Need, Obstacle, Place, SymbolNeed, VersionNeed, refused
 from linkdiag.names.query import Spelling
 
 _MOST_SUSPECTS = 60
@@ -63,9 +64,16 @@ class Reenactment:
         if first.kind == "python-init":
             return self._without_init(first)
         if first.tool == "linker":
-            searched = tuple(Place(folder, "given") for folder in self._hints.link_dirs)
-            return [Scene(self._machine.start(), [LibraryNeed(first.name, None, searched)], self._hints)]
+            return [Scene(self._machine.start(), self._linker_inputs(first), self._hints)]
         return self._loads(complaints)
+
+    def _linker_inputs(self, complaint: Complaint) -> list[Need]:
+        """A library that the linker did not find, or a file that it would not take."""
+        if complaint.kind == "library":
+            return [LibraryNeed(complaint.name, None, tuple(Place(each, "given") for each in self._hints.link_dirs))]
+        path = self._here(re.sub(r"\([^()]*\)$", "", complaint.name))  # of libx.a(member.o), the archive
+        file = self._files.find(path) if path else None
+        return refused_by_the_linker(path, file, self._machine.runtime.target) if path and file else []
 
     def _here(self, printed: str) -> str | None:
         """The file that a message names. One that was copied here from elsewhere is found through -L or --search."""
@@ -101,13 +109,13 @@ class Reenactment:
             return self._swift_scenes().of_lookups(needs, self._transcript.imports)
         hints = self._hints._replace(paths=(*self._hints.paths, *filter(None, [requester])) or tuple(self._homes))
         if mode == "compiled":
-            return [lookup_scene(self._machine.start(), needs, hints)]
+            return [Scene.of_lookups(self._machine.start(), needs, hints)]
         named = [f"{folder}/lib{name}.so" for name in self._link for folder in hints.link_dirs]
         guessed = (*self._binaries, *named) if self._machine.mapped is None else ()
         opened = [(path, file) for path in guessed if (file := self._files.find(path))]
-        scene = lookup_scene(self._machine.with_all(opened), needs, hints)
+        scene = Scene.of_lookups(self._machine.with_all(opened), needs, hints)
         # The lookup did fail, so a library that would have answered it was not loaded after all.
-        bare = scene if scene.needs or mode == "dlopen" else lookup_scene(self._machine.start(), needs, hints)
+        bare = scene if scene.needs or mode == "dlopen" else Scene.of_lookups(self._machine.start(), needs, hints)
         bare.doubtful = bare is not scene
         return [bare]
 
@@ -152,8 +160,7 @@ class Reenactment:
         first = complaints[0]
         requester = self._here(first.file) if first.file else None
         if first.kind in _BELIEVED and (path := self._here(first.name)) and isinstance(self._files.find(path), ElfFile):
-            refusal = Refusal(Place(path, "given"), *_BELIEVED[first.kind])
-            yield Scene(self._outcome(path).process, [LibraryNeed(path, requester, refusals=(refusal,))], self._hints)
+            yield Scene(self._outcome(path).process, [refused(path, *_BELIEVED[first.kind], requester)], self._hints)
         elif first.kind == "version" and requester and first.provider and (provider := self._here(first.provider)):
             process = self._machine.start(self._program_of(requester))
             process.dlopen(provider)
@@ -174,12 +181,6 @@ class Reenactment:
     def _program_of(self, path: str) -> tuple[str, ElfFile] | None:
         program = self._outcome(path).process.program if self._files.find(path) else None
         return (program.path, program.file) if program and program.path != path else None
-
-
-def lookup_scene(process: Process, needs: Sequence[SymbolNeed], hints: Hints) -> Scene:
-    scene = Scene(process, (), hints)
-    scene.needs = scene.survey.unmet_lookups(needs)
-    return scene
 
 
 def _is_meant(need: Need, complaint: Complaint, names: set[str]) -> bool:

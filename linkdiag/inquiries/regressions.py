@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -22,6 +23,9 @@ from linkdiag.model.findings import Evidence, Finding, noted
 from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed
 from linkdiag.model.progress import each_of
 from linkdiag.names.versions import version_key
+
+# auditwheel gives a bundled library a new hash in each release, and only the wheel itself asks for it.
+_BUNDLED = re.compile(r"-[0-9a-f]{8}[.-]")
 
 
 def new_failures(before: Side, after: Side) -> Iterator[Finding]:
@@ -117,8 +121,7 @@ class Comparison:
                 for name in self._names_of(path, old)
                 if name not in self._names_of(new, self._after.libraries.get(new or ""))
             ]
-            # auditwheel gives a bundled library a new hash in each release, and only the wheel itself asks for it.
-            for name in [name for name in gone if new is None or "-" not in name.removeprefix(library_stem(name))][:1]:
+            for name in [name for name in gone if new is None or not _BUNDLED.search(name)][:1]:
                 yield from self._explained(
                     self._after.machine.start(), [LibraryNeed(name, None, was_there=True)], path, new
                 )

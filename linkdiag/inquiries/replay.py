@@ -15,8 +15,7 @@ from linkdiag.inquiries.complaints import causes_in
 from linkdiag.inquiries.python_failures import foreign_builds, refused_versions
 from linkdiag.live.imports.records import Death, Failure, Opening, Recording
 from linkdiag.loader.context import Machine
-from linkdiag.messages.complaint import Transcript
-from linkdiag.messages.transcript import read_text
+from linkdiag.messages.transcript import read_output
 from linkdiag.model.findings import Evidence, Finding, noted
 from linkdiag.model.needs import ExtensionNeed, LibraryNeed, Need, SymbolNeed
 from linkdiag.model.wording import clipped
@@ -57,7 +56,7 @@ class Replay:
         needs = process.unmet(process.dlopen(opening.name))
         if opening.flags & 3 == os.RTLD_LAZY:
             needs = [need for need in needs if not (isinstance(need, SymbolNeed) and need.lazy)]
-        said = _read(opening.error or "")
+        said = read_output(opening.error or "")
         if any(each.kind == "python-init" for each in said.complaints) and opening.module:
             needs = [ExtensionNeed(opening.module, machine.files.given(opening.name), hides=hides)]
         hints = self._hints._replace(paths=tuple(_homes(opening, self._recording.failure, needs)))
@@ -104,13 +103,13 @@ class Replay:
             and (found := refused_versions(self._machine, last.module, last.name, failure.message, hints))
         ):
             return found
-        said = _read(failure.traceback)  # dlsym's errors, and those of loads by cffi or by C code
+        said = read_output(failure.traceback)  # dlsym's errors, and those of loads by cffi or by C code
         return causes_in(said, self._before(len(recording.openings)), hints) if said.complaints else []
 
     def _of_death(self, death: Death) -> list[Finding]:
         openings = self._recording.openings
         inside = bool(openings) and not openings[-1].finished
-        if (said := _read(death.stderr)).complaints and not death.timed_out:
+        if (said := read_output(death.stderr)).complaints and not death.timed_out:
             said = said._replace(paths=(*(each.name for each in openings[-1:] if inside), *said.paths))
             findings = causes_in(said, self._before(len(openings) - inside), self._hints)
         else:
@@ -121,10 +120,6 @@ class Replay:
         facts = [Evidence("while loading", openings[-1].name, openings[-1].name)] if inside else []
         facts += [Evidence("last output:", line.strip()) for line in death.stderr.splitlines() if line.strip()][:12]
         return [not_linkage(f"Python {ending.detail}", "error", *facts)]
-
-
-def _read(text: str) -> Transcript:
-    return read_text(text) if text.strip() else Transcript()
 
 
 def _homes(opening: Opening, failure: Failure | None, needs: Sequence[Need]) -> list[str]:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from linkdiag.causes.engine import diagnose
 from linkdiag.causes.library_not_found import module_not_found
 from linkdiag.causes.scene import Scene
-from linkdiag.evidence.contents import is_program
 from linkdiag.evidence.rings import Hints
 from linkdiag.formats.identify import Binary
 from linkdiag.loader.context import Machine
+from linkdiag.loader.linkable import is_program
 from linkdiag.model.findings import Finding
 from linkdiag.model.needs import SymbolNeed
 from linkdiag.names.query import Spelling

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from linkdiag.evidence.contents import is_program
 from linkdiag.evidence.rings import Hints
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
@@ -18,7 +17,7 @@ from linkdiag.inquiries.one_file import check_file
 from linkdiag.inquiries.trees import Tree, is_tree, open_tree
 from linkdiag.inquiries.whole_tree import TreeCheck
 from linkdiag.loader.context import Machine
-from linkdiag.loader.linkable import link_needs
+from linkdiag.loader.linkable import is_program, link_needs
 from linkdiag.model.findings import Finding
 
 
@@ -37,10 +36,12 @@ class Side(NamedTuple):
         return {path: file for path, file in self.binaries.items() if not is_program(file)}
 
 
-def open_side(stack: ExitStack, machine: Machine, name: str, hints: Hints, external: Sequence[str]) -> Side:
+def open_side(
+    stack: ExitStack, machine: Machine, name: str, hints: Hints, external: Sequence[str], homes: Sequence[str]
+) -> Side:
     if is_tree(machine, name):
         tree = open_tree(stack, machine, name)
-        contents, checker = tree.contents, TreeCheck(tree, hints, (), external, ())
+        contents, checker = tree.contents, TreeCheck(tree, hints, (), external, homes)
         binaries, archives = _sound({**contents.loadable, **contents.archives})
         return Side(tree.path, tree.root, tree, tree.machine, binaries, archives, contents.modules, checker.findings)
     path, file = open_subject(machine.files, name)

@@ -16,7 +16,7 @@ from linkdiag.loader.swift_files import FoundModule
 from linkdiag.loader.swift_session import Attempt, Session, Setup
 from linkdiag.loader.swift_toolchain import toolchain_at, toolchain_on_path
 from linkdiag.model.modes import Mode, Verdict, verdict
-from linkdiag.model.needs import LibraryNeed, Place, Refusal, SymbolNeed
+from linkdiag.model.needs import SymbolNeed, refused
 from linkdiag.names.query import Spelling
 
 
@@ -56,8 +56,7 @@ class SwiftScenes:
         return self.of_module(found) if found else []
 
     def of_refusal(self, path: str, obstacle: Literal["damaged", "platform"], detail: str) -> Scene:
-        need = LibraryNeed(path, None, refusals=(Refusal(Place(path, "given"), obstacle, detail),))
-        return Scene(self._machine.start(), [need], self._hints)
+        return Scene(self._machine.start(), [refused(path, obstacle, detail)], self._hints)
 
     def of_module(self, found: FoundModule) -> list[Scene]:
         """Everything that would fail for someone who imports the module and uses it."""

@@ -11,7 +11,6 @@ from linkdiag.causes.engine import diagnose, review
 from linkdiag.causes.scene import Scene
 from linkdiag.causes.siblings import for_a_python_package
 from linkdiag.causes.static_only import archives_without_libraries
-from linkdiag.evidence.contents import is_program
 from linkdiag.evidence.duplicates import shared_state
 from linkdiag.evidence.rings import Hints
 from linkdiag.evidence.survey import is_sanitizer
@@ -20,9 +19,9 @@ from linkdiag.inquiries.trees import Tree
 from linkdiag.loader.company import Company, looks_like_plugin
 from linkdiag.loader.confinement import Confinement
 from linkdiag.loader.context import Outcome
-from linkdiag.loader.linkable import link_needs
+from linkdiag.loader.linkable import is_program, link_needs
 from linkdiag.model.findings import Finding
-from linkdiag.model.needs import LibraryNeed, Need, Place, Refusal
+from linkdiag.model.needs import LibraryNeed, Need, refused
 from linkdiag.model.progress import each_of
 from linkdiag.model.sections import FileSummary
 
@@ -63,8 +62,7 @@ class TreeCheck:
         return found
 
     def _of_file(self, path: str, damage: str) -> list[Finding]:
-        need = LibraryNeed(path, None, refusals=(Refusal(Place(path, "given"), "damaged", damage),))
-        return diagnose(Scene(self._machine.start(), [need], self._hints))
+        return diagnose(Scene(self._machine.start(), [refused(path, "damaged", damage)], self._hints))
 
     def _scene(self, outcome: Outcome, needs: Sequence[Need], path: str | None = None) -> Scene:
         return Scene(outcome.process, needs, self._hints._replace(paths=(path,) if path else ()), path)

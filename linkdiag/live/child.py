@@ -45,7 +45,6 @@ def run(
     env: Mapping[str, str] | None = None,
     cwd: str | None = None,
     stdin: bytes = b"",
-    pass_fds: Sequence[int] = (),
 ) -> Ended:
     """Raises OSError if the command cannot be started. Long output loses its middle."""
     environment = dict(os.environ if env is None else env)
@@ -54,9 +53,8 @@ def run(
     environment[MARK] = os.environ.get(MARK, "") + mark
     pipe = subprocess.PIPE
     with subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, cwd=cwd, pass_fds=pass_fds,
-        start_new_session=True,
-    ) as process:  # fmt: skip
+        command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, cwd=cwd, start_new_session=True
+    ) as process:
         try:
             streams = _Streams(process, stdin)
             deadline = time.monotonic() + timeout

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from linkdiag.live.child import Ended, run
 from linkdiag.live.lldb.debugger import Observation, Plan, observe
-from linkdiag.live.swift_programs import as_script
+from linkdiag.live.swift_programs import as_script, search_flags
 from linkdiag.model.cells import swift_literal
 from linkdiag.model.recipes import Recipe
 
@@ -99,11 +99,7 @@ def _as_a_script(recipe: Recipe, conditions: Conditions, timeout: float) -> Resu
         for name in map(swift_literal, recipe.symbols)
     )
     source = "\n".join([*(f"import {name}" for name in ("Glibc", *recipe.modules)), *checks])
-    flags = [
-        *(f"-I{each}" for each in recipe.include_dirs),
-        *(f"-L{each}" for each in recipe.link_dirs),
-        *(f"-l{each}" for each in recipe.link),
-    ]
+    flags = search_flags(recipe.include_dirs, recipe.link_dirs, recipe.link)
     return _of_child(as_script(recipe.host or "", source, flags, conditions.variables, timeout))
 
 

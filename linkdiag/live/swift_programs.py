@@ -9,6 +9,10 @@ from collections.abc import Mapping, Sequence
 from linkdiag.live.child import Ended, run
 
 
+def search_flags(include_dirs: Sequence[str], link_dirs: Sequence[str], link: Sequence[str]) -> list[str]:
+    return [flag + word for flag, words in (("-I", include_dirs), ("-L", link_dirs), ("-l", link)) for word in words]
+
+
 def as_script(
     bin_folder: str, source: str, flags: Sequence[str], variables: Mapping[str, str], timeout: float
 ) -> Ended:

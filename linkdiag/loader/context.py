@@ -12,7 +12,7 @@ from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary
 from linkdiag.formats.source import DamagedError
 from linkdiag.loader import binding
-from linkdiag.loader.linkable import is_for_the_loader, link_needs
+from linkdiag.loader.linkable import is_for_the_loader, is_program, link_needs
 from linkdiag.loader.loaded import Load
 from linkdiag.loader.process import Environment, Process
 from linkdiag.loader.python_host import (
@@ -24,7 +24,7 @@ from linkdiag.loader.python_host import (
 )
 from linkdiag.loader.runtime import Runtime, installed_runtimes, runtime_of
 from linkdiag.model.errors import InputError
-from linkdiag.model.needs import LibraryNeed, Need, Place, Refusal, SymbolNeed
+from linkdiag.model.needs import LibraryNeed, Need, Place, SymbolNeed, refused
 
 
 class Outcome(NamedTuple):
@@ -147,11 +147,7 @@ class Machine:
         """`found_elsewhere` are libraries that whatever loads the file would have found for it."""
         if not is_for_the_loader(path, file):
             return Outcome(self.start(), Load(), link_needs(path, file))
-        try:
-            is_program = isinstance(file, ElfFile) and file.kind == "program"
-        except DamagedError:
-            is_program = False
-        if is_program and isinstance(file, ElfFile):
+        if isinstance(file, ElfFile) and is_program(file):
             return self._run(path, file)
         if self.host:  # one that was seen running has started, whatever the model thinks
             return self._open(self.start(), path, found_elsewhere, host_counts=self.mapped is None)
@@ -212,16 +208,15 @@ class Machine:
         return Outcome(process, process.startup, process.unmet(process.startup))
 
     def _why_it_cannot_start(self, path: str, file: ElfFile) -> LibraryNeed | None:
-        place = Place(path, "given")
         try:
             file.validate()
         except DamagedError as error:
-            return LibraryNeed(path, None, refusals=(Refusal(place, "damaged", str(error)),))
+            return refused(path, "damaged", str(error))
         runtime = runtime_of(self.files, file)
         if runtime and runtime.target == file.target and file.is_dynamic:
             return None
         if all(file.target.cpu != other.target.cpu for other in installed_runtimes(self.files)):
-            return LibraryNeed(path, None, refusals=(Refusal(place, "platform", f"built for {file.target}"),))
+            return refused(path, "platform", f"built for {file.target}")
         if file.interpreter:
             return LibraryNeed(file.interpreter, path, (Place(self.files.locate(file.interpreter), "interpreter"),))
         return None

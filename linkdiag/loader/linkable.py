@@ -6,9 +6,17 @@ import re
 
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
-from linkdiag.formats.identify import Binary
+from linkdiag.formats.identify import Binary, Unusable
 from linkdiag.formats.source import DamagedError
-from linkdiag.model.needs import LibraryNeed, Need, Place, Refusal
+from linkdiag.formats.target import Target
+from linkdiag.model.needs import Need, refused
+
+
+def is_program(file: Binary) -> bool:
+    try:
+        return isinstance(file, ElfFile) and file.kind == "program"
+    except DamagedError:
+        return False
 
 
 def is_for_the_loader(path: str, file: Binary) -> bool:
@@ -30,5 +38,20 @@ def link_needs(path: str, file: Binary, *, thorough: bool = True) -> list[Need]:
         elif isinstance(file, ElfFile) and file.kind == "object" and file.symbol_table:
             file.symbol_table.at(file.symbol_table.global_positions())
     except DamagedError as error:
-        return [LibraryNeed(path, None, refusals=(Refusal(Place(path, "given"), "damaged", str(error)),))]
+        return [refused(path, "damaged", str(error))]
     return []
+
+
+def refused_by_the_linker(path: str, file: Binary, target: Target) -> list[Need]:
+    """Unlike the loader, a linker takes scripts, archives and objects."""
+    if isinstance(file, Unusable):
+        return [refused(path, "platform" if file.is_foreign else "damaged", file.description)]
+    try:
+        parts = map(file.object_of, file.members()) if isinstance(file, Archive) else [file]
+        if foreign := next((part for part in parts if isinstance(part, ElfFile) and part.target != target), None):
+            return [refused(path, "platform", f"built for {foreign.target}")]
+        if isinstance(file, ElfFile) and file.kind == "library":
+            file.validate()
+    except DamagedError as error:
+        return [refused(path, "damaged", str(error))]
+    return link_needs(path, file)

@@ -14,7 +14,6 @@ from linkdiag.formats.source import DamagedError
 
 class LocalSymbols(NamedTuple):
     table: SymbolTable
-    holder: ElfFile
     kept_in: Literal["file", "debug file", "mini debug info"]
 
 
@@ -22,13 +21,13 @@ def local_symbols(files: FileSystem, file: ElfFile) -> LocalSymbols | None:
     """None for a file that is stripped for good."""
     try:
         if file.symbol_table is not None:
-            return LocalSymbols(file.symbol_table, file, "file")
+            return LocalSymbols(file.symbol_table, "file")
         separate = _debug_file(files, file)
         if separate and separate.symbol_table is not None:
-            return LocalSymbols(separate.symbol_table, separate, "debug file")
+            return LocalSymbols(separate.symbol_table, "debug file")
         mini = file.mini_debug_file
         if mini and mini.symbol_table is not None:
-            return LocalSymbols(mini.symbol_table, mini, "mini debug info")
+            return LocalSymbols(mini.symbol_table, "mini debug info")
     except DamagedError:
         pass
     return None

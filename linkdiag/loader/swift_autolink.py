@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from linkdiag.loader.swift_files import FoundModule
 from linkdiag.loader.swift_toolchain import Toolchain
 
-SwiftMode = Literal["repl", "jit", "compiled"]
+SwiftMode = Literal["repl", "jit"]
 
 # The C and C++ runtimes are in every Swift process already. Their lib*.so, where there is one, is a linker script or
 # lies in a folder that the REPL does not search, so healthy sessions fail to load these.
@@ -29,7 +29,7 @@ def library_candidates(
 ) -> list[str]:
     """The paths that the mode tries, in order, for a module's link name or for `-l`.
 
-    A name without a slash stands for the system's own search: the loader's for "jit", the linker's for "compiled".
+    A name without a slash stands for the loader's own search.
     The REPL goes on past a file that fails to load. A script stops at it, since its search is all the loader's.
     """
     runtime = toolchain.runtime_folders if toolchain else ()
@@ -37,14 +37,11 @@ def library_candidates(
     if mode == "repl":
         # LLDB's last try is "@rpath/libNAME.so", which means nothing on Linux: the loader never gets to search.
         folders = [*runtime, *link_dirs]
-    elif mode == "jit":
+    else:
         if "/" in link_name:
             return [link_name]
         if "." in link_name:  # taken for a file name, even in "python3.11"
             names = [link_name]
         # The driver puts these folders in LD_LIBRARY_PATH, so they serve each library's dependencies as well.
         folders = [*link_dirs, *runtime, ""]
-    else:
-        names = [link_name[1:]] if link_name.startswith(":") else [*names, f"lib{link_name}.a"]
-        folders = [*runtime, *link_dirs, ""]
     return list(dict.fromkeys(os.path.join(folder, name) for folder in folders for name in names))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from linkdiag.filesystem.view import FileSystem
-from linkdiag.formats.identify import Unusable
+from linkdiag.formats.identify import Unusable, named_like_module_map
 from linkdiag.formats.source import DamagedError
 from linkdiag.formats.swift.binary import read_binary
 from linkdiag.formats.swift.interface import read_interface
@@ -16,7 +16,6 @@ from linkdiag.formats.swift.module import HEAD_SIZE, SwiftModule
 from linkdiag.formats.swift.module_map import ModuleMap, read_module_map
 
 BINARY, INTERFACE = ".swiftmodule", ".swiftinterface"
-_MAP_ENDINGS = (".modulemap", "/module.map")
 
 # How a target triple spells each CPU whose name in an ELF header differs.
 _ARCHITECTURES = {
@@ -38,10 +37,6 @@ class FoundModule(NamedTuple):
     module: SwiftModule
 
 
-def is_module_path(path: str) -> bool:
-    return f"/{path}".rstrip("/").endswith((BINARY, INTERFACE, *_MAP_ENDINGS))
-
-
 def names_cpu(architecture: str, cpu: str) -> bool:
     return re.fullmatch(_ARCHITECTURES.get(cpu, re.escape(cpu)), architecture) is not None
 
@@ -59,7 +54,7 @@ def _is_triple_for(triple: str, cpu: str) -> bool:
 def open_module(files: FileSystem, path: str, cpu: str) -> FoundModule:
     """Of a module map, the first module. The DamagedError names the file at fault, which may be inside `path`."""
     path = path.rstrip("/") or "/"
-    if path.endswith(_MAP_ENDINGS):
+    if named_like_module_map(path):
         return _first_in_map(files, path)
     if files.is_folder(path):
         return FoundModule(path, _read_folder(files, path, cpu))

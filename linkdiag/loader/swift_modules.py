@@ -8,34 +8,16 @@ from collections.abc import Callable, Sequence
 from linkdiag.filesystem.view import FileSystem
 from linkdiag.formats.source import DamagedError
 from linkdiag.formats.swift.module import Import
-from linkdiag.loader.swift_autolink import REPL_IMPORTS, SYSTEM_LINK_NAMES, Autolink, SwiftMode, library_candidates
+from linkdiag.loader.swift_autolink import Autolink, SwiftMode
 from linkdiag.loader.swift_c_modules import CModules
 from linkdiag.loader.swift_files import (
     BINARY,
     INTERFACE,
     FoundModule,
-    is_module_path,
     names_cpu,
     open_module,
-    targets_cpu,
 )
-from linkdiag.loader.swift_toolchain import Toolchain, toolchain_at, toolchain_on_path
-
-__all__ = [
-    "REPL_IMPORTS",
-    "SYSTEM_LINK_NAMES",
-    "Autolink",
-    "FoundModule",
-    "ModuleIndex",
-    "SwiftMode",
-    "Toolchain",
-    "is_module_path",
-    "library_candidates",
-    "open_module",
-    "targets_cpu",
-    "toolchain_at",
-    "toolchain_on_path",
-]
+from linkdiag.loader.swift_toolchain import Toolchain
 
 
 class ModuleIndex:
@@ -77,11 +59,6 @@ class ModuleIndex:
             for link_name in found.module.link_names:
                 links.setdefault(link_name, Autolink(link_name, found))
         return list(links.values())
-
-    def closure(self, name_or_found: str | FoundModule) -> list[FoundModule]:
-        """All that the module imports in any way, transitively, and can be found. The module itself is left out."""
-        roots = self._roots(name_or_found)
-        return [found for found in self._walk(roots, lambda _: True) if found is not roots[-1]]
 
     def _find_swift(self, name: str) -> FoundModule | None:
         for folder in self._folders:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.loader import binding
 from linkdiag.loader.context import Machine
 from linkdiag.loader.loaded import Load
 from linkdiag.loader.process import Process
-from linkdiag.loader.swift_autolink import REPL_IMPORTS, SYSTEM_LINK_NAMES, library_candidates
+from linkdiag.loader.swift_autolink import REPL_IMPORTS, SYSTEM_LINK_NAMES, SwiftMode, library_candidates
 from linkdiag.loader.swift_files import FoundModule
 from linkdiag.loader.swift_modules import ModuleIndex
 from linkdiag.loader.swift_names import RUNTIME_LIBRARY, RUNTIME_SYMBOL
@@ -39,7 +39,7 @@ class Attempt(NamedTuple):
 
 
 class Session:
-    def __init__(self, machine: Machine, setup: Setup, mode: Literal["repl", "jit"]) -> None:
+    def __init__(self, machine: Machine, setup: Setup, mode: SwiftMode) -> None:
         self.mode = mode
         self.setup = setup
         self.attempts: dict[str, Attempt] = {}
@@ -84,7 +84,7 @@ class Session:
         load = process.dlopen(chosen, into_global_scope=self.mode == "jit") if chosen else Load()
         if load.root is None and not any(need.refusals for need in load.failures):
             searched = tuple(Place(os.path.dirname(each), "autolink") for each in candidates if "/" in each)
-            load.failures = [LibraryNeed(name, module.path if module else None, searched, autolink=module is not None)]
+            load.failures = [LibraryNeed(name, module and module.path, searched, module=module and module.module.name)]
         if self.setup.toolchain is None and load.root:
             load.failures = [need for need in load.failures if not self._assume(RUNTIME_LIBRARY, need.name)]
         attempt = self.attempts[link_name] = Attempt(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 # A line break that an editor would not count. `str.strip` takes its second character for white space.
+_LONGEST_QUOTE = 300
 _SOFT_BREAK = "\n\x1f"
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\([A-Z])")
@@ -77,13 +78,13 @@ def count_lines(text: str, start: int, end: int) -> int:
     return text.count("\n", start, end) - text.count(_SOFT_BREAK, start, end + 1)
 
 
-def one_line(text: str, limit: int = 300) -> str:
+def one_line(text: str) -> str:
     """Shortens in the middle, since a message names its culprit at one end or the other."""
     text = " ".join(text.split())
     if not text.isprintable():
         text = "".join(filter(str.isprintable, text))
-    half = (limit - 3) // 2
-    return text if len(text) <= limit else f"{text[:half]}...{text[-half:]}"
+    half = (_LONGEST_QUOTE - 3) // 2
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:half]}...{text[-half:]}"
 
 
 def _unescape(found: re.Match[str]) -> str:

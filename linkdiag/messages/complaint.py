@@ -17,7 +17,6 @@ Kind = Literal[
     "foreign",
 ]
 Tool = Literal["lldb", "jit", "loader", "linker", "macos", "windows"]
-Libc = Literal["glibc", "musl"]
 Language = Literal["swift", "python"]
 
 
@@ -34,7 +33,6 @@ class Complaint(NamedTuple):
     provider: str | None = None  # The library that lacks the version.
     origin: str | None = None  # "cell 2" or "line 1234".
     meaning: str | None = None  # What a foreign message means, or the loader's reason for refusing a file.
-    libc: Libc | None = None  # When the wording shows it.
 
 
 class Transcript(NamedTuple):

@@ -45,6 +45,23 @@ def parse(text: str, name: str) -> Notebook:
     return Notebook(code, _language(_object(top.get("metadata")), cells))
 
 
+def swift_cells(text: str, name: str) -> dict[str, str]:
+    """The code of each cell, under its label."""
+    parsed = parse(text, name)
+    if parsed.language == "python":
+        raise InputError(name, "this is a Python notebook; only Swift cells can be replayed")
+    cells: dict[str, str] = {}
+    for place, cell in enumerate(parsed.cells, 1):
+        # %include and %install are the kernel's directives, not Swift.
+        source = "\n".join(line for line in cell.source.splitlines() if not line.lstrip().startswith("%"))
+        label = f"cell {cell.number}"
+        if source.strip():
+            cells[label if label not in cells else f"{label} (code cell {place})"] = source
+    if not cells:
+        raise InputError(name, "the notebook has no code to run")
+    return cells
+
+
 def _cell(cell: dict[str, Any], place: int) -> Cell:
     count = cell.get("execution_count", cell.get("prompt_number"))
     source = _text(cell.get("source", cell.get("input")))

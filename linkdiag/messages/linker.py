@@ -110,7 +110,9 @@ def _needed(spot: Spot) -> Iterator[Complaint]:
 
 
 def _unusable(spot: Spot, kind: Kind, words: str, reason: str) -> Iterator[Complaint]:
-    if _LINKER.search(spot.head) and (name := _input(words)):
+    # Only GNU ld has these words, and it does not always give its name.
+    unsigned = spot.words == ": file not recognized" or spot.head.endswith(": error adding symbols: ")
+    if (unsigned or _LINKER.search(spot.head)) and (name := _input(words)):
         yield Complaint(kind, "linker", name, spot.line, meaning=reason)
 
 

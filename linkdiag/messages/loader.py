@@ -54,7 +54,7 @@ def _undefined(spot: Spot) -> Iterator[Complaint]:
         file = None
     elif not file or not (_could_be_binary(file) or "symbol lookup error" in spot.head):
         return
-    yield Complaint("symbol", "loader", name, spot.line, version, file, libc="glibc")
+    yield Complaint("symbol", "loader", name, spot.line, version, file)
 
 
 def _could_be_binary(path: str) -> bool:
@@ -83,7 +83,7 @@ def _not_in_file(spot: Spot) -> Iterator[Complaint]:
     if found := _RELOCATION.match(spot.head):
         provider = spot.tail.partition(" with link time")[0]
         file = last_path(found[1]) or None
-        yield Complaint("symbol", "loader", found[2], spot.line, found[3], file, provider, libc="glibc")
+        yield Complaint("symbol", "loader", found[2], spot.line, found[3], file, provider)
 
 
 def _version(spot: Spot) -> Iterator[Complaint]:
@@ -93,7 +93,7 @@ def _version(spot: Spot) -> Iterator[Complaint]:
     file = _in_brackets(spot.tail, "(required by ")
     provider = last_path(spot.head) if spot.head.endswith(": ") else ""
     if (file and starts_message(spot.head)) or is_shared(provider):
-        yield Complaint("version", "loader", found[1], spot.line, file=file, provider=provider or None, libc="glibc")
+        yield Complaint("version", "loader", found[1], spot.line, file=file, provider=provider or None)
 
 
 def _refused(spot: Spot) -> Iterator[Complaint]:
@@ -119,7 +119,7 @@ def _refused_oddly_named(spot: Spot) -> Iterator[Complaint]:
 def _refusal(spot: Spot, name: str, kind: Kind, reason: str) -> Iterator[Complaint]:
     name = wrappers.restored(name, spot)
     meaning = reason if kind in _WITH_REASON else None
-    yield Complaint(kind, "loader", name, spot.line, file=wrappers.requester(name, spot), meaning=meaning, libc="glibc")
+    yield Complaint(kind, "loader", name, spot.line, file=wrappers.requester(name, spot), meaning=meaning)
 
 
 def _preload(spot: Spot) -> Iterator[Complaint]:
@@ -127,40 +127,40 @@ def _preload(spot: Spot) -> Iterator[Complaint]:
     if name and (words := _in_brackets(spot.tail, "cannot be preloaded")) is not None:
         kind, reason = refusal(words.lstrip(" (")[:_REASON_LENGTH]) or ("library", "")
         meaning = reason if kind in _WITH_REASON else None
-        yield Complaint(kind, "loader", name, spot.line, meaning=meaning, libc="glibc")
+        yield Complaint(kind, "loader", name, spot.line, meaning=meaning)
 
 
 def _ldd(spot: Spot) -> Iterator[Complaint]:
     if is_shared(spot.head) and (" " not in spot.head or spot.head.startswith("/")):
-        yield Complaint("library", "loader", spot.head, spot.line, libc="glibc")
+        yield Complaint("library", "loader", spot.head, spot.line)
 
 
 def _musl_relocation(spot: Spot) -> Iterator[Complaint]:
     file, _, rest = spot.tail.partition(": ")
     name, found, _ = rest.partition(": symbol not found")
     if found and not re.search(r"[%{]", name[:1]):
-        yield Complaint("symbol", "loader", name, spot.line, file=file, libc="musl")
+        yield Complaint("symbol", "loader", name, spot.line, file=file)
     elif "initial-exec TLS resolves to dynamic definition in " in rest:
         library = re.split(r"""["']""", rest.partition(" definition in ")[2])[0]
-        yield Complaint("static-tls", "loader", library, spot.line, file=file, libc="musl")
+        yield Complaint("static-tls", "loader", library, spot.line, file=file)
     elif rest.startswith("unsupported relocation type"):
-        yield Complaint("wrong-platform", "loader", file, spot.line, meaning="unsupported relocation type", libc="musl")
+        yield Complaint("wrong-platform", "loader", file, spot.line, meaning="unsupported relocation type")
 
 
 def _musl_library(spot: Spot) -> Iterator[Complaint]:
     name, _, reason = spot.tail.partition(": ")
     file = _in_brackets(reason, "(needed by ")
     if reason.startswith("Exec format error"):
-        yield Complaint("bad-file", "loader", name, spot.line, file=file, meaning="Exec format error", libc="musl")
+        yield Complaint("bad-file", "loader", name, spot.line, file=file, meaning="Exec format error")
     elif file or reason.startswith(("No such file", "Permission denied", "Not a directory", "Symbolic link loop")):
-        yield Complaint("library", "loader", name, spot.line, file=file, libc="musl")
+        yield Complaint("library", "loader", name, spot.line, file=file)
 
 
 def _musl_lookup(spot: Spot) -> Iterator[Complaint]:
     """macOS has the same words, but names dyld or dlopen."""
     name = first_symbol(spot.tail)[0]
     if name and not re.search(r"dyld|dlopen\(", spot.head) and wrappers.is_lookup(spot):
-        yield Complaint("symbol", "loader", name, spot.line, libc="musl")
+        yield Complaint("symbol", "loader", name, spot.line)
 
 
 WORDINGS = (

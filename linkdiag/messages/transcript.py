@@ -47,10 +47,15 @@ def read_text(text: str, name: str = "the text") -> Transcript:
     if not text or text.isspace():
         raise InputError(name, "is empty: there is no error message to read")
     if not ipynb.is_notebook(text, name):
-        return _transcribe([_Passage(clean(text), numbered=True)], None)
+        return read_output(text)
     notebook = ipynb.parse(text, name)
     cells = [_Passage(clean(cell.output), f"cell {cell.number}", source=cell.source) for cell in notebook.cells]
     return _transcribe(cells, notebook.language, code="\n".join(cell.source for cell in notebook.cells))
+
+
+def read_output(text: str) -> Transcript:
+    """Reads what a tool printed, which may be nothing, and is no notebook. Never raises."""
+    return _transcribe([_Passage(clean(text), numbered=True)], None)
 
 
 def read_exception(error: BaseException) -> Transcript:

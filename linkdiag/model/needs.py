@@ -38,6 +38,11 @@ FOUND_BY_WORDS: dict[FoundBy, str] = {
 }
 
 
+def route_words(found_by: FoundBy, owner: str | None) -> str:
+    """How the loader came to a file."""
+    return FOUND_BY_WORDS[found_by] + (f" of {owner.rpartition('/')[2]}" if owner else "")
+
+
 class Place(NamedTuple):
     """Somewhere that the loader looks, and the rule that sends it there."""
 
@@ -60,7 +65,7 @@ class LibraryNeed(NamedTuple):
     searched: tuple[Place, ...] = ()
     refusals: tuple[Refusal, ...] = ()
     ignorable: bool = False  # the loader prints a warning and goes on without it
-    autolink: bool = False  # `file` is a Swift module, and this is the library that its link name stands for
+    module: str | None = None  # the Swift module in `file`, whose link name stands for this library
     was_there: bool = False  # an older build had it
 
 
@@ -93,3 +98,8 @@ class ExtensionNeed(NamedTuple):
 
 
 Need: TypeAlias = LibraryNeed | VersionNeed | SymbolNeed | ExtensionNeed
+
+
+def refused(path: str, obstacle: Obstacle, detail: str, wanted_by: str | None = None) -> LibraryNeed:
+    """A file that was asked for by its path, and cannot be used."""
+    return LibraryNeed(path, wanted_by, refusals=(Refusal(Place(path, "given"), obstacle, detail),))

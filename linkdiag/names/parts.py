@@ -59,7 +59,7 @@ _CXX_SPECIALS = {
     "transaction clone for ": "transaction clone",
     "template parameter object for ": "template parameter object",
 }
-_CXX_TYPE_SPECIALS = ("vtable", "construction vtable", "VTT", "typeinfo", "typeinfo name")
+CLASS_TABLES = ("vtable", "construction vtable", "VTT", "typeinfo", "typeinfo name")
 # How multi-demangle, the fallback, spells some of them.
 _BRACED_TABLE = re.compile(r"\{(vtable|vtt)\((.*)\)\}")
 _BRACED_THUNK = re.compile(r"\{virtual override thunk\((?:\{[^{}]*\}, )+(.*)\)\}")
@@ -88,7 +88,7 @@ def _parse_cxx(shown: str) -> Name:
     signature = ""
     if special == "construction vtable":
         text, outlined = split(text, outlined, "-in-")[-1]
-    elif special not in _CXX_TYPE_SPECIALS:
+    elif special not in CLASS_TABLES:
         text, outlined, signature = _cxx_declaration(text, outlined)
     elif _COMPOUND_TYPE.search(outlined):
         return Name("c++", (text,), special, "<" in outlined, "", text)

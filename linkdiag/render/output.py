@@ -72,6 +72,10 @@ def finish_output(text: str = "") -> None:
         raise InputError("standard output", f"cannot write the report: {error.strerror}")
 
 
+def complain_of_a_bug(error: Exception) -> None:
+    complain(f"internal error: {error!r}; please report it, with the output under LINKDIAG_TRACEBACK=1")
+
+
 def complain(reason: str) -> None:
     _send(sys.stderr, f"linkdiag: {printable(reason)}\n")
 

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from linkdiag.model.findings import Evidence, SymbolName
 from linkdiag.model.report import Report
-from linkdiag.model.sections import FileSummary, Sighted
+from linkdiag.model.sections import FileSummary, HiddenGroup, Sighted, SymbolReport
 from linkdiag.model.wording import clipped, count, listing
 
 _MOST_SYMBOLS, _MOST_FACTS, _LONGEST_NAME = 6, 4, 200
@@ -18,6 +18,7 @@ WAY_WORDS = {
     "script": "as a script",
     "compiled": "compiled",
 }
+MARKS = {"ok": "✓", "fails": "✗", "unknown": "?"}
 _UNREMARKABLE = ("untyped", "global", "local", "default")
 
 
@@ -45,7 +46,23 @@ def evidence_rows(evidence: Iterable[Evidence], *, everything: bool) -> list[tup
     ]
 
 
-def definition_line(definition: Sighted) -> str:
+def symbol_rows(symbol: SymbolReport) -> list[tuple[str, list[str], int]]:
+    """Each label with its lines, and how many of them to show at first."""
+    return [
+        ("defined in", [*map(_definition_line, symbol.definitions)] or ["nothing that is loaded or was named"], 12),
+        ("needed by", list(symbol.needed_by), _MOST_FACTS),
+        ("near misses", [f"{name.demangled} in {file}" for name, file in symbol.near_misses], _MOST_FACTS),
+    ]
+
+
+def hidden_heading(group: HiddenGroup, summary: FileSummary) -> str:
+    heading = count(len(group.symbols), "local symbol")
+    if group.archive:
+        return f"{heading} from {group.archive}"
+    return f"{heading} of its own, or from no archive found" if len(summary.hidden or ()) > 1 else heading
+
+
+def _definition_line(definition: Sighted) -> str:
     place = f"{definition.file}({definition.member})" if definition.member else definition.file
     traits = ["for the linker only" if definition.reach == "static" else definition.reach]
     traits += [

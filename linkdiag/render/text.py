@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,14 +10,24 @@ from itertools import groupby
 from linkdiag.model.findings import Finding
 from linkdiag.model.fixes import ONE_COMMAND, Fix
 from linkdiag.model.modes import Modes, verdict
-from linkdiag.model.needs import FOUND_BY_WORDS
+from linkdiag.model.needs import route_words
 from linkdiag.model.report import Report
 from linkdiag.model.sections import Check, Expression, FileSummary, Imported, Opened, Rule, SymbolReport, TreeEntry, Way
 from linkdiag.model.wording import count
-from linkdiag.render.rows import WAY_WORDS, closing_lines, cut, definition_line, evidence_rows, file_line, symbol_lines
+from linkdiag.render.rows import (
+    MARKS,
+    WAY_WORDS,
+    closing_lines,
+    cut,
+    evidence_rows,
+    file_line,
+    hidden_heading,
+    symbol_lines,
+    symbol_rows,
+)
 from linkdiag.render.style import Style, inert, printable, relative
 
-_MARKS = {"ok": "✓", "fails": "✗", "unknown": "?"}
+_WORKAROUND_LABELS = {None: "now", True: "now (verified)", False: "did not work"}
 _LABEL_WIDTH = 16
 _QUOTED = re.compile(r"""["]\$\(printf '|(?<= )'[^']*'""")
 _MOST_HIDDEN, _MOST_SYMBOLS = 40, 5
@@ -84,24 +93,13 @@ class _Page:
         return "   ".join(f"{mode} {self._mark(answer)}" for mode, answer in modes._asdict().items())
 
     def _mark(self, answer: str) -> str:
-        return self._style.paint(_MARKS[answer] if self._style.unicode else answer, answer)
+        return self._style.paint(MARKS[answer] if self._style.unicode else answer, answer)
 
     def _fix(self, fix: Fix) -> Iterator[str]:
         pasted = None if fix.verified is False else fix.shell or (fix.cell if fix.verified or not fix.restart else None)
-        lead = (
-            ""
-            if not pasted
-            else ":"
-            if fix.shell
-            else "; as a cell, after a restart:"
-            if fix.restart
-            else "; as a cell:"
-        )
-        label = (
-            "repair"
-            if fix.kind == "repair"
-            else {None: "now", True: "now (verified)", False: "did not work"}[fix.verified]
-        )
+        as_a_cell = "; as a cell, after a restart:" if fix.restart else "; as a cell:"
+        lead = (":" if fix.shell else as_a_cell) if pasted else ""
+        label = "repair" if fix.kind == "repair" else _WORKAROUND_LABELS[fix.verified]
         text, caveat, prefix = fix.text.partition(ONE_COMMAND)
         if prefix:
             yield from self._row(label, text + caveat.rstrip())
@@ -132,19 +130,10 @@ class _Page:
         everything = self._style.everything
         yield self._style.paint(printable(symbol.demangled), "strong")
         yield from self._row("mangled", *([symbol.name] if symbol.name != symbol.demangled else []))
-        yield from self._row(
-            "defined in",
-            *cut(
-                [*map(definition_line, symbol.definitions)] or ["nothing that is loaded or was named"],
-                12,
-                everything=everything,
-            ),
-        )
-        yield from self._row("needed by", *cut(symbol.needed_by, 4, everything=everything))
-        misses = [f"{name.demangled} in {file}" for name, file in symbol.near_misses]
-        yield from self._row("near misses", *cut(misses, 4, everything=everything))
+        for label, lines, most in symbol_rows(symbol):
+            yield from self._row(label, *cut(lines, most, everything=everything))
         for (mode, answer), reason in zip(symbol.modes._asdict().items(), symbol.reasons, strict=True):
-            mark = _MARKS[answer] if self._style.unicode else answer
+            mark = MARKS[answer] if self._style.unicode else answer
             yield from self._row(f"{mode} {mark}", reason)
 
     def files(self, summaries: Sequence[FileSummary]) -> Iterator[str]:
@@ -153,10 +142,7 @@ class _Page:
                 verdict = self._style.paint("ok", "ok") + ", " if summary.ok else ""
                 yield f"{printable(relative(summary.path))}: {verdict}{line}"
             for group in summary.hidden or ():
-                known = len(summary.hidden or ()) > 1
-                origin = f"from {relative(group.archive)}" if group.archive else "of its own, or from no archive found"
-                heading = f"{count(len(group.symbols), 'local symbol')} {origin if group.archive or known else ''}"
-                yield f"  {printable(heading.rstrip())}:"
+                yield f"  {printable(relative(hidden_heading(group, summary)))}:"
                 lines = symbol_lines(group.symbols, everything=self._style.everything, most=_MOST_HIDDEN)
                 yield from (f"    {printable(line)}" for line in lines)
 
@@ -179,9 +165,7 @@ class _Page:
             return f"{printable(entry.name)} => {self._style.paint('not loaded', 'error')}"
         if entry.found_by == "given":
             return printable(relative(entry.path))
-        route = FOUND_BY_WORDS[entry.found_by] + (
-            f" of {os.path.basename(entry.run_path_of)}" if entry.run_path_of else ""
-        )
+        route = route_words(entry.found_by, entry.run_path_of)
         remark = self._style.paint(printable(f"({route})"), "faint")
         return f"{printable(entry.name)} => {printable(relative(entry.path))}  {remark}"
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from linkdiag.live.reproduction import Result
-from linkdiag.messages.transcript import read_text
+from linkdiag.messages.transcript import read_output
 from linkdiag.model.actions import Action, parts_of
 from linkdiag.model.errors import Error
 from linkdiag.model.findings import Evidence, Finding, distinct
@@ -113,7 +113,7 @@ class _Verifier:
         ), result
 
     def _defect_behind(self, result: Result, cured: Sequence[Finding], action: Action) -> Finding | None:
-        if not result.said.strip() or not (complaints := read_text(result.said).complaints):
+        if not (complaints := read_output(result.said).complaints):
             return None
         name = os.path.basename(complaints[0].name)
         if any(_concerns(finding, name) for finding in cured):
@@ -134,7 +134,7 @@ class _Verifier:
         return finding
 
     def _gist(self, result: Result) -> str:
-        complaints = read_text(result.said).complaints if result.said.strip() else ()
+        complaints = read_output(result.said).complaints
         lines = [line.strip() for line in result.said.splitlines() if line.strip()]
         said = complaints[0].text if complaints else "; ".join(lines[-2:])
         return clipped(said.replace(self._folder, "TEMP"), 240)

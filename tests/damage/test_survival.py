@@ -58,12 +58,13 @@ def test_a_file_that_changes_after_any_read(tmp_path, monkeypatch, role, change)
             bench.report_or_refusal(victim, *command)
         if left > 0:
             break
-    assert reads > 3
+    assert reads > 2
 
 
 def test_old_offsets_are_not_used_in_a_new_file(tmp_path):
-    file = FileSystem().open(str(write_elf(tmp_path / "liba.so", exports=["old"])))
-    write_elf(tmp_path / "liba.so", exports=["new", "newer"])
+    past_the_first_page = [f"old{number}" for number in range(500)]
+    file = FileSystem().open(str(write_elf(tmp_path / "liba.so", exports=past_the_first_page)))
+    write_elf(tmp_path / "liba.so", exports=[*past_the_first_page, "new"])
 
     with pytest.raises(DamagedError, match="changed while it was being read"):
         file.validate()

@@ -6,9 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from linkdiag.filesystem.view import FileSystem
 from linkdiag.formats.source import DamagedError
-from linkdiag.formats.swift.autolink import autolink_entries
 from linkdiag.formats.swift.interface import read_interface
 from linkdiag.formats.swift.module import HEAD_SIZE, Import
 from linkdiag.formats.swift.module_map import read_module_map
@@ -89,10 +87,3 @@ def test_repetitive_text_takes_linear_time(piece):
         with suppress(DamagedError):
             read(prefix + content)
     assert time.process_time() - start < 5
-
-
-def test_autolink_entries(world):
-    section = '__attribute__((section(".swift1_autolink_entries"))) const char e[] = "-lA\\0-lB\\0-lA\\0-Xother";'
-    files = FileSystem()
-    assert autolink_entries(files.open(str(world.obj("swift.o", section)))) == ["A", "B"]
-    assert autolink_entries(files.open(str(world.obj("c.o", "int x;")))) == []

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 from pathlib import Path
 
 import pytest
@@ -29,13 +28,6 @@ def test_streams_environment_and_folder(tmp_path):
 
 def test_a_signal_is_named():
     assert shell("kill -SEGV $$").how == "was killed by SIGSEGV"
-
-
-def test_a_descriptor_is_passed(tmp_path):
-    with (tmp_path / "out").open("w") as file:
-        code = f"import os; os.write({file.fileno()}, b'x')"
-        run([sys.executable, "-c", code], timeout=60, pass_fds=[file.fileno()])
-    assert (tmp_path / "out").read_text() == "x"
 
 
 def test_long_input_need_not_be_read():

@@ -64,7 +64,6 @@ def test_openings_have_their_flags_askers_and_files(world: World, python: str) -
         (str(fast), "extension", "pkg._fast", 1, "pkg", "pkg", None, True, (str(fast), str(below))),
         (str(inner), "extension", "pkg._inner", 1, "pkg", "pkg._fast", None, True, (str(inner),)),
     ]
-    assert world.run(python, "-V").stdout.startswith(f"Python {recording.version.rstrip('t')}.")
     assert ".abi3.so" in recording.suffixes
     assert any("/libc" in path for path in recording.at_start)
 

@@ -8,21 +8,16 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.tools import need
 
 from linkdiag.filesystem.view import FileSystem
+from linkdiag.formats.identify import named_like_module
 from linkdiag.formats.source import DamagedError
-from linkdiag.formats.swift.autolink import autolink_entries
 from linkdiag.formats.swift.module import SwiftModule
-from linkdiag.loader.swift_modules import (
-    ModuleIndex,
-    Toolchain,
-    is_module_path,
-    library_candidates,
-    open_module,
-    targets_cpu,
-    toolchain_at,
-    toolchain_on_path,
-)
+from linkdiag.loader.swift_autolink import library_candidates
+from linkdiag.loader.swift_files import open_module, targets_cpu
+from linkdiag.loader.swift_modules import ModuleIndex
+from linkdiag.loader.swift_toolchain import Toolchain, toolchain_at, toolchain_on_path
 
 RECORDED = Path(__file__).parents[1] / "recorded/swift"
 MODULES, SOURCES = RECORDED / "modules", RECORDED / "sources"
@@ -64,12 +59,6 @@ def install(world, root):
 def test_what_an_import_links(name):
     index = index_of(MODULES, SOURCES)
     assert (linked(index, name, "repl"), linked(index, name, "jit")) == LINKED[name]
-    assert linked(index, name, "compiled") == LINKED[name][1]
-
-
-def test_the_closure_has_hidden_imports_too():
-    names = {found.module.name for found in index_of(MODULES, SOURCES).closure(opened(MODULES / "Top.swiftmodule"))}
-    assert names == {"Shown", "Inner", "Plain", "Hidden", "CWrap", "CWrap.Part", "CBase"}
 
 
 def test_an_overlay_imports_its_c_module_and_cycles_end(world):
@@ -85,7 +74,7 @@ def test_a_damaged_module_ends_the_search(world):
     index = index_of(world / ".", MODULES)
     assert index.find("Top") is None
     assert str(index.damaged["Top"]).startswith("truncated")
-    assert index.autolinked("Top", "repl") == index.closure("Top") == []
+    assert index.autolinked("Top", "repl") == []
 
 
 def test_a_folder_gives_the_entry_for_the_cpu(world):
@@ -116,8 +105,8 @@ def test_what_is_no_module(world):
 
 
 def test_module_paths():
-    assert all(map(is_module_path, ["M.swiftmodule/", "a/M.private.swiftinterface", "module.modulemap"]))
-    assert not any(map(is_module_path, ["M.swiftdoc", "M.swiftmodule/x.abi.json", "libmodule.map"]))
+    assert all(map(named_like_module, ["M.swiftmodule/", "a/M.private.swiftinterface", "module.modulemap"]))
+    assert not any(map(named_like_module, ["M.swiftdoc", "M.swiftmodule/x.abi.json", "libmodule.map"]))
 
 
 @pytest.mark.parametrize(
@@ -177,7 +166,6 @@ def test_the_path_leads_past_other_programs_and_through_a_wrapper(world, monkeyp
     [
         ("M", "repl", "/rt/libM.so /L/libM.so"),
         ("M", "jit", "/L/libM.so /rt/libM.so libM.so"),
-        ("M", "compiled", "/rt/libM.so /rt/libM.a /L/libM.so /L/libM.a libM.so libM.a"),
         ("M.1", "repl", "/rt/libM.1.so /L/libM.1.so"),
         ("M.1", "jit", "/L/M.1 /rt/M.1 M.1"),
     ],
@@ -189,8 +177,7 @@ def test_library_candidates(name, mode, expected):
 @pytest.fixture(scope="module")
 def fresh(tmp_path_factory):
     """The recorded sources under the installed compiler, with empty libraries that cannot load one another."""
-    if not shutil.which("swiftc"):
-        pytest.skip("needs swiftc")
+    need("swiftc")
     folder = tmp_path_factory.mktemp("modules")
     subprocess.run([RECORDED / "record.sh", folder], check=True)
     (folder / "Stable.swiftmodule").unlink()
@@ -218,16 +205,18 @@ def test_the_real_swift_links_the_same(fresh, world, name):
 
     run("swiftc", *flags, "-c", "main.swift")
     files = FileSystem()
-    entries = autolink_entries(files.open(str(world / "main.o")))
+    entries = list(
+        dict.fromkeys(re.findall(r"-l(\w+)", run("readelf", "-p", ".swift1_autolink_entries", "main.o").stdout))
+    )
     assert [entry for entry in entries if not entry.startswith("swift")] == LINKED[name][1].split()
     index = ModuleIndex(files, [str(fresh), str(SOURCES)], toolchain_on_path(files), platform.machine())
-    assert {"swiftCore"} <= set(linked(index, name, "compiled").split()) <= set(entries)
+    assert {"swiftCore"} <= set(linked(index, name, "jit").split()) <= set(entries)
 
 
 @pytest.mark.swift
 def test_every_stock_module_reads():
     files = FileSystem()
     paths = [str(path) for path in Path(toolchain_on_path(files).root, "lib").glob("swift*/**/*")]
-    modules = [open_module(files, path, platform.machine()).module for path in paths if is_module_path(path)]
+    modules = [open_module(files, path, platform.machine()).module for path in paths if named_like_module(path)]
     assert {"Swift", "Foundation", "SwiftGlibc"} <= {module.name for module in modules}
     assert [module for module in modules if module.unknown_format] == []

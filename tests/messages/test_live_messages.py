@@ -37,7 +37,6 @@ def test_undefined_symbol_in_a_folder_with_spaces(either_libc):
     library = either_libc.lib("my libs (old)/libuse.so", USER)
     found = only(either_libc.dlopen(library))
     assert (found.kind, found.tool, found.name, found.file) == ("symbol", "loader", "core", str(library))
-    assert found.libc == ("musl" if either_libc.musl else "glibc")
 
 
 def test_program_without_its_library(either_libc):

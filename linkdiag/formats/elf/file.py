@@ -210,9 +210,6 @@ class ElfFile:
             if layout.section_name(at).startswith(_STATE_SECTIONS) and ".rel.ro" not in layout.section_name(at)
         )
 
-    def section(self, name: str) -> bytes | None:
-        return self._layout.named_content(name)
-
     @property
     def build_id(self) -> str | None:
         return debug.build_id(self._layout)

@@ -15,7 +15,7 @@ from linkdiag.formats.target import Target
 
 MAGIC = b"\x7fELF"
 PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_TLS, PT_GNU_STACK = 1, 2, 3, 7, 0x6474E551
-SHT_SYMTAB, SHT_RELA, SHT_NOTE, SHT_DYNSYM = 2, 4, 7, 11
+SHT_SYMTAB, SHT_RELA, SHT_NOTE = 2, 4, 7
 SHF_WRITE, SHF_ALLOC = 1, 2
 _SHN_XINDEX = 0xFFFF
 _LARGEST_PROGRAM_HEADERS = 1 << 16  # Linux runs no program with more. A linker writes about 700 bytes.

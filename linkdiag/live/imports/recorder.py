@@ -188,8 +188,7 @@ def _folders(path: Any) -> tuple[str, ...]:
 def record(journal_path: str, modules: list[str], dump_at: float, describe: Callable[..., object]) -> None:
     """Never returns: shutting a large framework down is slow, and a crash there is no fault of the import."""
     journal, mappings = Journal(journal_path), Mappings()
-    version = f"{sys.version_info[0]}.{sys.version_info[1]}" + ("t" if "t" in getattr(sys, "abiflags", "") else "")
-    journal.add("start", sys.executable, version, tuple(_imp.extension_suffixes()), mappings.new())
+    journal.add("start", sys.executable, tuple(_imp.extension_suffixes()), mappings.new())
     faulthandler.enable(2)
     faulthandler.dump_traceback_later(min(max(dump_at - time.monotonic(), 0.001), 1e6), file=2)
     recorder = Recorder(journal, mappings)

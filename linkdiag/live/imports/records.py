@@ -44,7 +44,6 @@ class Death(NamedTuple):
 
 class Recording(NamedTuple):
     python: str  # sys.executable
-    version: str  # "3.11", or "3.13t" without the GIL
     suffixes: tuple[str, ...]  # of the extension modules that this Python takes
     at_start: tuple[str, ...]  # mapped before the first import
     openings: tuple[Opening, ...]

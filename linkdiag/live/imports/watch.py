@@ -65,7 +65,7 @@ def watch(modules: Sequence[str], python: str | None, timeout: float) -> Recordi
 
 
 def _recording(records: list[Any], modules: Sequence[str], ended: Ended) -> Recording:
-    (_, python, version, suffixes, at_start), *events = records
+    (_, python, suffixes, at_start), *events = records
     openings: dict[int, Opening] = {}
     done = 0
     failure = None
@@ -88,9 +88,7 @@ def _recording(records: list[Any], modules: Sequence[str], ended: Ended) -> Reco
                 failure = Failure(current, **fields)._replace(openings=refused)
     died = failure is None and done < len(modules)
     death = Death(modules[done], ended.how, ended.timed_out, _tail(ended.stderr)) if died else None
-    return Recording(
-        python, version, suffixes, at_start, tuple(openings.values()), tuple(modules[:done]), failure, death
-    )
+    return Recording(python, suffixes, at_start, tuple(openings.values()), tuple(modules[:done]), failure, death)
 
 
 def _with_mapped(opening: Opening, mapped: tuple[str, ...]) -> Opening:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from linkdiag.model.modes import Verdict
-from linkdiag.render.rows import cut
+from linkdiag.render.rows import MARKS, cut
 from linkdiag.render.style import printable, relative
 
 MONOSPACE = "font-family:ui-monospace,Menlo,Consolas,monospace"
@@ -23,7 +23,6 @@ _RGB = {
     "ok": "38,154,90",
     "unknown": "128,128,128",
 }
-_MARKS = {"ok": "✓", "fails": "✗", "unknown": "?"}
 _MOST_FOLDED = 200  # a notebook saves its outputs, folded or not
 _CELL = "text-align:left;vertical-align:top;border:none;max-width:none"
 
@@ -64,7 +63,7 @@ def faint(content: str) -> str:
 
 
 def mark(answer: Verdict) -> str:
-    return f'<b style="color:{colour(answer)}">{_MARKS[answer]}</b>'
+    return f'<b style="color:{colour(answer)}">{MARKS[answer]}</b>'
 
 
 def stacked(items: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ from linkdiag.model.report import Report
 from linkdiag.model.sections import Check, Expression, FileSummary, Imported, Opened, Rule, SymbolReport, Way
 from linkdiag.model.wording import count
 from linkdiag.render.html.markup import card, code, faint, fold, labelled, long_list, mark, plain, prose, stacked
-from linkdiag.render.rows import WAY_WORDS, closing_lines, cut, definition_line, file_line, symbol_lines
+from linkdiag.render.rows import WAY_WORDS, closing_lines, cut, file_line, hidden_heading, symbol_lines, symbol_rows
 from linkdiag.render.style import relative
 
 _MOST_SHOWN, _MOST_SYMBOLS, _MOST_HIDDEN = 5, 25, 200
@@ -25,13 +25,9 @@ def symbols(reports: Sequence[SymbolReport], everything: bool) -> str:
 
 
 def _symbol(symbol: SymbolReport, everything: bool) -> str:
-    places = [*map(definition_line, symbol.definitions)] or ["nothing that is loaded or was named"]
-    misses = [f"{name.demangled} in {file}" for name, file in symbol.near_misses]
     rows = [
         (faint("mangled"), code(symbol.name) if symbol.name != symbol.demangled else ""),
-        (faint("defined in"), long_list(places, 12, everything)),
-        (faint("needed by"), long_list(symbol.needed_by, 4, everything)),
-        (faint("near misses"), long_list(misses, 4, everything)),
+        *((faint(label), long_list(lines, most, everything)) for label, lines, most in symbol_rows(symbol)),
     ]
     rows += [
         (faint(mode), f"{mark(answer)} <b>{answer}</b>: {prose(reason)}")
@@ -51,11 +47,8 @@ def closing(report: Report) -> str:
 def _file(summary: FileSummary, everything: bool) -> Iterator[str]:
     if line := file_line(summary):
         yield f"{code(relative(summary.path))}: {mark('ok') + ' ok, ' if summary.ok else ''}{plain(line)}"
-    groups = summary.hidden or ()
-    for group in groups:
-        heading = count(len(group.symbols), "local symbol")
-        if group.archive or len(groups) > 1:
-            heading += f" from {group.archive}" if group.archive else " of its own, or from no archive found"
+    for group in summary.hidden or ():
+        heading = hidden_heading(group, summary)
         names = symbol_lines(group.symbols, everything=everything, most=_MOST_HIDDEN)
         yield fold(prose(heading), stacked(map(code, names)), everything or len(names) <= _MOST_SHOWN)
 

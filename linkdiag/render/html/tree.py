@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from linkdiag.model.findings import Finding
-from linkdiag.model.needs import FOUND_BY_WORDS
+from linkdiag.model.needs import FOUND_BY_WORDS, route_words
 from linkdiag.model.sections import TreeEntry
 from linkdiag.model.wording import clipped, count
 from linkdiag.render.html.layout import BOX_HEIGHT, Box, Route, lay_out
@@ -63,8 +63,7 @@ def tree(entries: Sequence[TreeEntry], findings: Sequence[Finding], everything: 
 def _details(node: _Node, entries: Sequence[TreeEntry]) -> str:
     entry, facts = node.entry, []
     if entry.path and entry.found_by:
-        owner = f" of {os.path.basename(entry.run_path_of)}" if entry.run_path_of else ""
-        facts += [prose(entry.path), faint(plain(f"({FOUND_BY_WORDS[entry.found_by]}{owner})"))]
+        facts += [prose(entry.path), faint(plain(f"({route_words(entry.found_by, entry.run_path_of)})"))]
     elif entry.name != node.label:
         facts.append(prose(entry.name))
     if node.fault:

@@ -1,0 +1,39 @@
+"""Reads a text that the user named, or refuses it clearly."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+from typing import BinaryIO
+
+from linkdiag.model.errors import InputError
+
+_LARGEST_TEXT = 1 << 30
+
+
+def content_of(path: str) -> bytes:
+    try:
+        # Opening a FIFO would wait for ever if nothing writes to it; `<(command)` has its writer already.
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            if stat.S_ISCHR(os.fstat(file.fileno()).st_mode) and not file.isatty():
+                raise InputError(path, "this is a device, not a text")
+            os.set_blocking(file.fileno(), True)
+            return _limited(file, path)
+    except OSError as failure:
+        raise InputError(path, (failure.strerror or "cannot be read").lower()) from None
+
+
+def standard_input() -> bytes:
+    if sys.stdin is None:
+        raise InputError("standard input", "it is closed")
+    return _limited(sys.stdin.buffer, "standard input")
+
+
+def _limited(file: BinaryIO, name: str) -> bytes:
+    pieces: list[bytes] = []
+    while piece := file.read(1 << 24):
+        pieces.append(piece)
+        if len(pieces) << 24 > _LARGEST_TEXT:
+            raise InputError(name, "it is larger than 1 GiB; cut it down to the part with the error")
+    return b"".join(pieces)
