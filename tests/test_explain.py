@@ -5,7 +5,7 @@ import json
 import shutil
 
 import pytest
-from support import ORIGIN, assert_valid, findings, need, sole, soname
+from support import AARCH64, ORIGIN, assert_valid, findings, need, sole, soname, write_elf
 
 import linkdiag
 
@@ -166,3 +166,34 @@ def test_standard_input_and_an_error_that_is_not_linkage(world):
 def test_what_is_no_text_is_refused(world, name, content):
     outcome = world.cli("explain", world.write(name, content))
     assert (outcome.status, name in outcome.stderr) == (2, True)
+
+
+def test_no_complaint_is_lost_beside_one_that_is_explained(world):
+    report = explain(
+        "".join(f"a.c:(.text+0x5): undefined reference to `{name}'\n" for name in ("std::terminate()", "gone"))
+    )
+    assert {name for found in findings(report) for name in found.demangled} == {"std::terminate()", "gone"}
+
+
+def test_two_versions_of_one_symbol(world):
+    text = "".join(f"a.c:(.text+0x5): undefined reference to `exp@GLIBC_{n}'\n" for n in ("2.29", "2.2.5"))
+    assert {name for found in findings(explain(text)) for name in found.symbols} == {"exp"}
+
+
+@pytest.mark.parametrize("code", ["wrong-platform", "bad-file"])
+def test_a_file_that_the_linker_would_not_take(world, code):
+    library = write_elf(world / "libodd.so", AARCH64)
+    if code == "bad-file":
+        library.write_bytes(bytes(range(256)))
+    failed = world.run("cc", world.obj("main.o", "int main(void) { return 0; }"), library)
+    assert not failed.ok
+    assert sole(explain(failed.stderr), code).confidence == "high"
+
+
+def test_a_slip_in_a_name_given_to_ctypes(world):
+    library = ctypes.CDLL(str(world.lib("libfetch.so", "int fetch_all(void) { return 1; }")))
+    with pytest.raises(AttributeError) as caught:
+        library.fetch_al()
+    found = sole(explain(caught.value), "undefined")
+    assert found.files == {world / "libfetch.so"}
+    assert "fetch_all" in found.told

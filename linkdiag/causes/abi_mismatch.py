@@ -25,6 +25,10 @@ _REBUILD = (
     "rebuild {user} against the headers of the installed {provider}: check its -I flags (CMake: find_package(... "
     "EXACT))"
 )
+_STALE_SWIFT = (
+    "{provider} has {symbol} with another signature, so it and its Swift module come from different builds",
+    "ship the module and {provider} from one run of swiftc -emit-module -emit-library (CMake: install both together)",
+)
 
 # For each kind of near miss: what differs, and the repair.
 _WORDING = {
@@ -102,12 +106,14 @@ class AbiMismatch(Cause[Miss]):
             "target": link_name(short(requester)),
             "abi": int(kind == Kind.WANTS_OLD_STRING_ABI),
         }
-        message, cure = (text.format(**words) for text in _WORDING[kind])
+        stale = requester is None and Spelling(names[0]).language == "swift"
+        message, cure = (text.format(**words) for text in (_STALE_SWIFT if stale else _WORDING[kind]))
         evidence = needed_by(clues)
         for definition in [clue.proof.definition for clue in clues[:3]]:
             has = f"{demangled(definition.symbol.name)} in {definition.where}"
             evidence.append(Evidence("nearest is", has, definition.path, definition.member_name))
-        fixes = (advice(f"install a build of {words['user']} that was made for this {short(first.path)}"), repair(cure))
+        user = "the Swift module" if stale else words["user"]
+        fixes = (advice(f"install a build of {user} that was made for this {short(first.path)}"), repair(cure))
         sure = first.ring == Ring.LOADED and kind != Kind.FORTRAN
         return Finding(
             self.code,

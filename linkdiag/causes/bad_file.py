@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 
 from linkdiag.causes.cause import Cause, Clue
@@ -57,6 +58,7 @@ class BadFile(Cause[Refusal]):
             evidence += [Evidence("stands for", entry, entry) for entry in inputs]
             real = [entry for entry in inputs if isinstance(scene.files.find(entry), ElfFile)]
             fixes += [advice(f"load {entry} in its place") for entry in real[:1]]
+        is_stock_script = isinstance(file, LinkerScript) and scene.survey.rings.is_system(os.path.dirname(path))
         linkable = (
             isinstance(file, LinkerScript) or refusal.obstacle == "no-dlopen" or "static archive" in refusal.detail
         )
@@ -66,7 +68,7 @@ class BadFile(Cause[Refusal]):
             need.file or path,
             ONLY_COMPILED if refusal.obstacle == "no-dlopen" or (linkable and not need.file) else ALL_FAIL,
             evidence=tuple(evidence),
-            fixes=(*fixes, *_cures(refusal, file)),
+            fixes=(*fixes, *([] if is_stock_script and fixes else _cures(refusal, file))),
         )
 
     def review(self, path: str, file: Binary, scene: Scene) -> Iterator[Finding]:
@@ -103,7 +105,10 @@ def _cures(refusal: Refusal, file: Binary | None) -> list[Fix]:
             repair("package from a clone made with Git LFS"),
         ]
     if kind == "link text":
-        return [advice("replace it with a real symbolic link"), repair("ship a tar file, which keeps links")]
+        return [
+            advice("replace it with a real symbolic link"),
+            repair("ship a tar file, which keeps links; in a wheel, give the library itself that name"),
+        ]
     if refusal.detail.startswith("misaligned"):
         return [
             advice(f"get {name} again, as it was before it was patched or stripped"),

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from linkdiag.causes.phrases import named
 from linkdiag.causes.recipes import recipe_for
 from linkdiag.causes.scene import Scene
-from linkdiag.model.findings import Evidence, Finding
+from linkdiag.model.findings import Evidence, Finding, noted
 from linkdiag.model.fixes import advice, for_swift_repl
 from linkdiag.model.modes import ALL_OK, Modes
 from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed
+from linkdiag.model.wording import clipped
+from linkdiag.names.demangle import language
 
 
 def in_context(finding: Finding, needs: Sequence[Need], scene: Scene) -> Finding:
@@ -38,9 +40,15 @@ def in_context(finding: Finding, needs: Sequence[Need], scene: Scene) -> Finding
         from linkdiag.causes.packages import with_packages
 
         finding = with_packages(finding, scene)
-    if scene.session and scene.session.mode == "repl":
+    if _is_for_swift_repl(need, scene):
         finding = replace(finding, fixes=tuple(map(for_swift_repl, finding.fixes)))
     return for_this_machine(finding, scene)
+
+
+def _is_for_swift_repl(need: Need, scene: Scene) -> bool:
+    if scene.session:
+        return scene.session.mode == "repl"
+    return isinstance(need, SymbolNeed) and not (need.file or need.mode) and language(need.name) == "swift"
 
 
 def _with_symptoms(finding: Finding, scene: Scene) -> Finding:
@@ -60,3 +68,31 @@ def for_this_machine(finding: Finding, scene: Scene) -> Finding:
     if not scene.files.sysroot:
         return finding
     return replace(finding, fixes=tuple(replace(fix, shell=None, cell=None, _action=None) for fix in finding.fixes))
+
+
+def raised_as(finding: Finding, exception: str, *, fell_back: bool) -> Finding:
+    """A package raised this while it handled the loader's error. If it tried another module, either may be at fault."""
+    if not fell_back:
+        return noted(finding, Evidence("raised as", clipped(exception, 200)))
+    fact = Evidence("raised as", f"{clipped(exception, 200)}, when the package fell back on another module")
+    return replace(noted(finding, fact), confidence="medium")
+
+
+def raised_later(finding: Finding, exception: str) -> Finding:
+    fact = Evidence("raised as", f"{clipped(exception, 200)}, after the package had caught the loader's error")
+    return replace(noted(finding, fact), confidence="medium")
+
+
+def despite_its_company(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A library that works only in a program which links the rest fails in every notebook."""
+    for finding in findings:
+        if finding.code == "static-only" and finding.confidence == "high":
+            yield finding
+        elif finding.code == "underlinked" and finding.confidence == "high":
+            yield replace(finding, severity="warning")
+
+
+def for_a_running_kernel(finding: Finding) -> Finding:
+    """A shell's variables do not reach it, so where a cell will do, the cell is the fix."""
+    fixes = (replace(fix, shell=None) if fix.cell and not fix.restart else fix for fix in finding.fixes)
+    return replace(finding, fixes=tuple(fixes))

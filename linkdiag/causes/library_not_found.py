@@ -48,6 +48,8 @@ class LibraryNotFound(Cause[LibraryNeed]):
         need = clues[0].proof
         if need.name.startswith("-l"):
             return _for_linker(need, scene)
+        if need.name.endswith(".swiftmodule"):
+            return module_not_found(need.name.partition(".")[0], [place.path for place in need.searched], need.file)
         found = scene.once(_copies, need.name)
         usable = _most_complete(found, need, scene)
         others = list(dict.fromkeys(clue.proof.name for clue in clues if clue.proof.name != need.name))
@@ -59,7 +61,9 @@ class LibraryNotFound(Cause[LibraryNeed]):
         if need.module:
             return _for_module(need, usable, found, evidence, scene)
         message = (
-            f"{short(need.file)} needs {listing([need.name, *others])}" if need.file else f"{need.name} is to be loaded"
+            f"{short(need.file)} needs {listing([need.name, *others])}"
+            if need.file
+            else f"the loader is asked for {need.name}"
         )
         if need.was_there:
             message = f"the old build's users need {need.name}"
@@ -74,14 +78,20 @@ class LibraryNotFound(Cause[LibraryNeed]):
         )
 
 
-def module_not_found(name: str, places: Sequence[str]) -> Finding:
+def module_not_found(name: str, places: Sequence[str], importer: str | None = None) -> Finding:
     fixes = (
-        repair(f"install {name}.swiftmodule, from swiftc -emit-module (CMake: install the Swift_MODULE_DIRECTORY)"),
+        advice(f"if {name} is installed elsewhere, add its folder with -I"),
+        repair(
+            f"install {name}.swiftmodule, from swiftc -emit-module (CMake: install the Swift_MODULE_DIRECTORY), or "
+            "the module.modulemap and headers of a C module"
+        ),
     )
-    evidence = tuple(Evidence("looked in", place, place) for place in places)
-    return Finding(
-        LibraryNotFound.code, f"the Swift module {name} is wanted, and is not here", None, ALL_FAIL, (), evidence, fixes
+    evidence = [Evidence("imported by", importer, importer)] if importer else []
+    evidence += [Evidence("looked in", place, place) for place in places]
+    wanted = (
+        f"{short(importer).partition('.')[0]} imports the module {name}, which" if importer else f"the module {name}"
     )
+    return Finding(LibraryNotFound.code, f"{wanted} was not found", importer, ALL_FAIL, (), tuple(evidence), fixes)
 
 
 def _copies(scene: Scene, name: str) -> list[Copy]:
@@ -238,8 +248,13 @@ def _fixes(
         if scene.session and scene.session.mode == "repl" and usable.relation == "same name":
             yield from _through_a_shim(need, usable, scene, others)
         yield from use_copy(scene, need.name, usable.path, beside=others)
-    elif any(copy.relation == "other version" for copy in found):
-        yield advice(f"install {name} itself; a link to another version would load an incompatible library")
+    elif versions := [copy for copy in found if copy.relation == "other version"]:
+        if need.was_there and name.endswith(".so") and short(versions[0].path).startswith(name):
+            yield advice(f"if {name} was the link for linkers and the REPL, point it at {short(versions[0].path)}")
+        else:
+            yield advice(f"install {name} itself; a link to another version would load an incompatible library")
+    elif requester is None and name.isidentifier() and not name.startswith("lib"):
+        yield advice(f"ask for the file's whole name, such as lib{name}.so: the loader adds no prefix or suffix")
     else:
         yield advice(f"install the package that provides {name}, or put its folder on LD_LIBRARY_PATH")
     if need.was_there:

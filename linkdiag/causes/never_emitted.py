@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from linkdiag.causes.cause import Cause, Clue
-from linkdiag.causes.phrases import be, named, names_of, needed_by, seen_in, subject_of, them
+from linkdiag.causes.phrases import be, named, names_of, needed_by, seen_in, strict_link, subject_of, them
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.definitions import Definition, Query
 from linkdiag.evidence.rings import Ring
@@ -81,8 +81,7 @@ class NeverEmitted(Cause[Omission]):
             message = f"{missing} was never generated: the first virtual function of {entity} has no body in any file"
             cure = (
                 f"define the key function of {entity}, its first virtual function that is not inline, or make it pure "
-                "(= 0); link with -Wl,--no-undefined to catch this, and check that its source is built "
-                "(CMake: target_sources)"
+                f"(= 0), and check that its source is built (CMake: target_sources){strict_link(scene)}"
             )
         elif kind == "rtti":
             message = f"{missing} was never generated: the file that defines {entity} was built with -fno-rtti"
@@ -97,7 +96,7 @@ class NeverEmitted(Cause[Omission]):
             message = f"{missing} was never generated: no source file instantiated the template with these arguments"
             cure = (
                 f"instantiate {entity} explicitly where it is defined (`template ...;`), or move its definition into "
-                "the header; link with -Wl,--no-undefined to catch this (CMake: target_link_options)"
+                f"the header (CMake: target_sources){strict_link(scene)}"
             )
         fixes = [repair(cure)]
         if clues[0].need.file is None:

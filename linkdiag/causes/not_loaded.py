@@ -21,6 +21,7 @@ from linkdiag.model.wording import listing
 from linkdiag.names.query import Spelling
 
 if TYPE_CHECKING:
+    from linkdiag.loader.swift_files import FoundModule
     from linkdiag.loader.swift_session import Session
 
 _WHO = {"repl": "the debugged process", "jit": "the JIT's process", "dlopen": "the process"}
@@ -89,19 +90,25 @@ def _elsewhere(scene: Scene, path: str, mode: str | None) -> list[Fix]:
     return [*fixes, load_first(scene, path), repair(cure)]
 
 
+def _link_name_repair(name: str, found: FoundModule | None) -> Fix:
+    if found and found.module.form == "module map":
+        return repair(f'add `link "{name}"` to the module {found.module.name} in {found.path}')
+    return repair(
+        f"build the module with swiftc -module-link-name {quote(name)} "
+        f"(SwiftPM: -Xswiftc -module-link-name -Xswiftc {quote(name)}; "
+        f"CMake: target_compile_options({name} PRIVATE -module-link-name {quote(name)}))"
+        + ("" if found else f'; for a C module, add `link "{name}"` to its module map')
+    )
+
+
 def _in_swift(session: Session, path: str, names: Sequence[str]) -> tuple[str, str | None, list[Evidence], list[Fix]]:
     name, library, folder = link_name(path), short(path), os.path.dirname(path)
-    owners = [*Spelling(names[0]).modules[:1], name]
+    owners = [*Spelling(names[0]).modules[:1], name, session.index.c_modules.declaring(names[0]) or name]
     found = next(filter(None, map(session.index.find, owners)), None)
     fixes = [
         workaround(f"start the REPL or the script with -L {quote(folder)} -l{quote(name)}", LinkFlag(folder, name)),
         workaround(f"or load {path} by its path", Preload(path)),
-        repair(
-            f"build the module with swiftc -module-link-name {quote(name)} "
-            f"(SwiftPM: -Xswiftc -module-link-name -Xswiftc {quote(name)}; "
-            f"CMake: target_compile_options({name} PRIVATE -module-link-name {quote(name)})); for a C module, add "
-            f'`link "{name}"` to its module map'
-        ),
+        _link_name_repair(name, found),
     ]
     if found is None or found.module.unknown_format:
         message = f"{subject_of(names)} {be(names)} in {library}, which the Swift session never loaded"

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from linkdiag.causes.cause import Clue
+from linkdiag.causes.scene import Scene
 from linkdiag.evidence.definitions import Definition
 from linkdiag.evidence.rings import Ring
 from linkdiag.model.findings import Confidence, Evidence, SymbolName
@@ -101,6 +102,11 @@ def looked_in(places: Sequence[Place]) -> list[Evidence]:
         Evidence("looked in", f"{listing(paths, 8)} ({name})") for name, paths in routes.items() if name not in system
     ]
     return [*evidence, Evidence("looked in", listing(system))] if system else evidence
+
+
+def strict_link(scene: Scene) -> str:
+    """An extension always leaves Python's own symbols undefined, so the flag would break its link."""
+    return "" if scene.in_python else "; -Wl,--no-undefined makes the linker catch this"
 
 
 def confidence_at(ring: Ring) -> Confidence:

@@ -58,6 +58,9 @@ def _in_swift(base: Recipe, needs: Sequence[Need], scene: Scene) -> Recipe | Non
         (each for each in session.attempts.values() if each.process is scene.process and each.load.failed), None
     )
     imported = [name for name in session.imported if name not in REPL_IMPORTS and session.index.find(name)]
+    imported += [
+        need.name.partition(".")[0] for need in needs if isinstance(need, LibraryNeed) and ".swiftmodule" in need.name
+    ]
     return base._replace(
         way="swift" if session.mode == "repl" else "script",
         host=os.path.join(setup.toolchain.root, "bin") if setup.toolchain else None,

@@ -5,14 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
+from linkdiag.causes.phrases import short
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.side_effects import harmless_to_preload, harmless_to_search_first
 from linkdiag.formats.elf.file import ElfFile
+from linkdiag.loader.admission import objection
 from linkdiag.loader.loaded import Loaded
 from linkdiag.model.actions import AddLink, Preload, SearchFirst
 from linkdiag.model.fixes import Fix, workaround
 from linkdiag.model.needs import Place
 from linkdiag.model.wording import listing
+
+_MOST_NEIGHBOURS = 40
 
 
 def load_first(scene: Scene, path: str, *, restart: bool = False, at_startup: bool = False) -> Fix:
@@ -53,5 +57,28 @@ def use_copy(
     # Putting a system folder first would override everything else on the user's path.
     harmless = not scene.survey.rings.is_system(folder) and harmless_to_search_first(scene.process, folder)
     text = f"make the loader take {listing([name, *beside])} from {folder} first (LD_LIBRARY_PATH)"
-    search = workaround(text, SearchFirst(path, reusable, tuple(beside)), exportable=harmless, restart=restart)
-    return [search] if harmless or not reusable else [load_first(scene, path, restart=restart), search]
+    after = _needed_from_its_folder(scene, path)
+    by_path = reusable and all(_answers_to_its_name(scene, each) for each in after)
+    search = workaround(text, SearchFirst(path, by_path, tuple(beside), after), exportable=harmless, restart=restart)
+    return [search] if harmless or not reusable or after else [load_first(scene, path, restart=restart), search]
+
+
+def _needed_from_its_folder(scene: Scene, path: str) -> tuple[str, ...]:
+    """The neighbours that a library needs and would not find by itself, each after those that it needs."""
+    folder, ordered, seen = os.path.dirname(path), [], {path}
+
+    def visit(library: str) -> None:
+        for need in scene.process.fork().dlopen(library).failures:
+            neighbour = os.path.join(folder, need.name)
+            if neighbour not in seen and len(seen) < _MOST_NEIGHBOURS and need.name in scene.files.entries(folder):
+                seen.add(neighbour)
+                visit(neighbour)
+                ordered.append(neighbour)
+
+    visit(path)
+    return tuple(ordered)
+
+
+def _answers_to_its_name(scene: Scene, path: str) -> bool:
+    file = scene.files.find(path)
+    return isinstance(file, ElfFile) and not objection(file, scene.runtime) and file.dynamic.soname == short(path)

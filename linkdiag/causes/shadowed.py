@@ -16,9 +16,10 @@ from linkdiag.loader.admission import objection
 from linkdiag.loader.loaded import Loaded
 from linkdiag.model.actions import ImportFirst
 from linkdiag.model.findings import Evidence, Finding
-from linkdiag.model.fixes import advice, repair, workaround
+from linkdiag.model.fixes import Fix, advice, repair, workaround
 from linkdiag.model.modes import ALL_FAIL
 from linkdiag.model.needs import Need, Place, SymbolNeed, VersionNeed
+from linkdiag.model.quoting import quote
 from linkdiag.model.wording import listing
 
 
@@ -94,28 +95,27 @@ class Shadowed(Cause[Rival]):
         ]
         wanted_as = rival.file.dynamic.soname if "/" in taken.name else taken.name
         fixes = use_copy(scene, wanted_as or name, rival.path, instead_of=taken.place, restart=True)
+        by_link_name = scene.session is not None and taken.place.found_by == "given"
         users = [each.path for each in scene.process.loaded if taken in each.providers()]
         if losers := [path for path in users if not scene.once(_loses_nothing, rival, path)]:
             evidence += [
                 Evidence("but", f"{path} needs the other copy, so no order serves both", path) for path in losers
             ]
-            fixes = [advice(f"install builds of {short(requester)} and {short(losers[0])} for the same {name}")]
+            pair = (
+                (requester, losers[0]) if short(requester) == short(losers[0]) else map(short, (requester, losers[0]))
+            )
+            fixes = [advice(f"install builds of {listing(map(str, pair))} for the same {name}")]
         elif taken.opened_by and scene.importing and scene.importing != taken.opened_by:
             text = f"import {scene.importing} before {taken.opened_by}, in a new process"
             fixes.insert(0, workaround(text, ImportFirst(scene.importing), restart=True))
+        elif by_link_name:
+            fixes.insert(0, advice(f"start the REPL with -L {quote(os.path.dirname(rival.path))} before the others"))
         elif taken.place.found_by in ("library-path", "preload"):
             entry = taken.path if taken.place.found_by == "preload" else os.path.dirname(taken.path)
             fixes.append(advice(f"or take {entry} off {route(taken.place)}, if nothing else needs it"))
         elif not fixes:
             fixes.append(advice(f"upgrade or remove {taken.path}"))
-        fixes.append(
-            repair(
-                "give the right copy a SONAME of its own with -Wl,-soname (CMake: SOVERSION), or link "
-                f"{short(requester)} "
-                "with an RPATH to it, which outranks LD_LIBRARY_PATH: -Wl,--disable-new-dtags,-rpath,DIR "
-                f'(CMake: target_link_options({link_name(requester or name)} PRIVATE "LINKER:--disable-new-dtags"))'
-            )
-        )
+        fixes.append(_repair(taken, requester, by_link_name=by_link_name))
         message = f"the loader takes a copy of {name} that lacks {lacks}, although another copy has it"
         return Finding(
             self.code,
@@ -127,6 +127,19 @@ class Shadowed(Cause[Rival]):
             tuple(fixes),
             confidence=confidence_at(rival.ring),
         )
+
+
+def _repair(taken: Loaded, requester: str | None, *, by_link_name: bool) -> Fix:
+    if by_link_name:
+        return repair(f"install one {short(taken.path)}, from the same build as its module (CMake: install(TARGETS))")
+    cure = "give the right copy a SONAME of its own with -Wl,-soname (CMake: SOVERSION)"
+    if taken.opened_by or requester is None:  # no run path gets ahead of a library that is loaded
+        return repair(cure)
+    return repair(
+        f"{cure}, or link {short(requester)} with an RPATH to it, which outranks LD_LIBRARY_PATH: "
+        "-Wl,--disable-new-dtags,-rpath,DIR "
+        f'(CMake: target_link_options({link_name(requester)} PRIVATE "LINKER:--disable-new-dtags"))'
+    )
 
 
 def _every_rival_on_the_path(scene: Scene) -> list[Rival]:

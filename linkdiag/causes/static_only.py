@@ -133,7 +133,7 @@ class StaticOnly(Cause[Definition]):
             ONLY_COMPILED,
             (),
             (*evidence, *facts),
-            (*fixes, _swift_repair(link_name(need.name))),
+            (*fixes, *_repairs(sample, None, None)),
         )
 
     def review(self, path: str, file: Binary, scene: Scene) -> Iterator[Finding]:

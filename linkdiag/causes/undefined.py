@@ -16,6 +16,8 @@ from linkdiag.model.needs import SymbolNeed
 from linkdiag.model.wording import count, listing
 from linkdiag.names.query import Spelling
 
+_MOST_COMPARED = 20_000
+
 
 class Undefined(Cause[SymbolNeed]):
     code = "undefined"
@@ -44,6 +46,7 @@ class Undefined(Cause[SymbolNeed]):
             *needed_by(clues),
             *_modules_library(names[0], scene),
             *_home_of_namespace(names[0], requester, scene),
+            *(_spelled_alike(names[0], scene) if requester is None else ()),
             *(Evidence("expected from", f"{library}, which lacks it") for library in expected),
             *seen_in("exported by", programs, ", a program that may be its host"),
             *seen_in(
@@ -51,7 +54,7 @@ class Undefined(Cause[SymbolNeed]):
                 [each for each in seen if each not in programs and each.ring != Ring.LOADED],
                 ", which is not the library or version that was linked",
             ),
-            *_whereabouts(scene),
+            *_whereabouts(scene, by_name=requester is None),
         ]
         wants = f"{short(requester)} needs {subject_of(names)}, and no" if requester else "no"
         message = (
@@ -61,6 +64,8 @@ class Undefined(Cause[SymbolNeed]):
             advice(f"if it is a plugin of {short(each.path)}, check it with --host {each.path}")
             for each in programs[:1]
         ]
+        if scene.session and not scene.survey.hints.link_dirs:
+            fixes.append(advice("give linkdiag the -I and -L folders that the REPL has: it searched none"))
         fixes.append(
             advice("install the library that should define it; if it is installed elsewhere, add --search DIR")
         )
@@ -84,6 +89,22 @@ class Undefined(Cause[SymbolNeed]):
             tuple(fixes),
             confidence="low" if programs else "high",
         )
+
+
+def module_without_code(module: str, path: str, library: str, *, stripped: bool) -> Finding:
+    evidence = [Evidence("module", path, path), Evidence("not in", library, library)]
+    if stripped:
+        evidence.append(_may_hide(library))
+    cure = (
+        f"build {short(library)} from the module's sources with -module-name {module}, and let a version script export "
+        "$s* (CMake: the Swift_MODULE_NAME property)"
+    )
+    message = f"a REPL loads {short(library)} for {module}, and finds none of that module's code in it"
+    return Finding(Undefined.code, message, path, ALL_FAIL, (), tuple(evidence), (repair(cure),), confidence="medium")
+
+
+def _may_hide(path: str) -> Evidence:
+    return Evidence("stripped:", f"{path} could hold it as a local symbol without showing it", path)
 
 
 def _home_of_namespace(name: str, requester: str | None, scene: Scene) -> Iterator[Evidence]:
@@ -111,10 +132,24 @@ def _modules_library(name: str, scene: Scene) -> Iterator[Evidence]:
             yield Evidence("not in", f"{attempt.path}, which may be older than its module", attempt.path)
 
 
-def _whereabouts(scene: Scene) -> Iterator[Evidence]:
+def _spelled_alike(name: str, scene: Scene) -> Iterator[Evidence]:
+    """A name that someone typed may hold a slip of the keyboard."""
+    from difflib import get_close_matches
+
+    named_files = {scene.files.find(path) for path in scene.survey.hints.paths}
+    for library in scene.process.loaded if name.isidentifier() and Spelling(name).language == "c" else ():
+        if library.file in named_files:
+            table = library.file.dynamic.symbols
+            exports = [symbol.name for symbol in table.at(table.global_positions()[:_MOST_COMPARED])]
+            for alike in get_close_matches(name, exports, 1, 0.8):
+                yield Evidence("spelled alike:", f"{alike} in {library.path}", library.path)
+
+
+def _whereabouts(scene: Scene, *, by_name: bool) -> Iterator[Evidence]:
     survey = scene.survey
-    for path in scene.stripped():
-        yield Evidence("stripped:", f"{path} could hold it as a local symbol without showing it", path)
+    # ctypes asks one library, and a kernel has dozens of stripped ones that have no part in it.
+    asked = {scene.files.find(path) for path in survey.hints.paths} if by_name and scene.in_python else None
+    yield from (_may_hide(path) for path in scene.stripped() if asked is None or scene.files.find(path) in asked)
     files = [seen.file for ring in Ring for seen in survey.sightings(ring)]
     archives = sum(isinstance(file, Archive) for file in files)
     folders = [folder for ring in Ring if ring != Ring.SYSTEM for folder in survey.rings.folders(ring)]

@@ -16,6 +16,7 @@ from linkdiag.causes.phrases import (
     run_path_words,
     seen_in,
     short,
+    strict_link,
     subject_of,
     them,
 )
@@ -68,12 +69,12 @@ class Underlinked(Cause[Definition]):
         ]
         folder, name = os.path.dirname(provider.path), link_name(provider.path)
         flags = (
-            f"{link_flag(provider.path)} after its objects, and -Wl,--no-undefined (CMake: "
-            f"target_link_libraries({link_name(path)} "
-            f"PRIVATE {name}))"
+            f"{link_flag(provider.path)} after its objects "
+            f"(CMake: target_link_libraries({link_name(path)} PRIVATE {name}))"
         )
         if provider.ring != Ring.SYSTEM:
             flags += f", and {run_path_words(path, folder)}"
+        flags += strict_link(scene)
         return Finding(
             self.code,
             f"{short(path)} uses {subject_of(names)} from {short(provider.path)}, but was not linked with it",

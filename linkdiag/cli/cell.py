@@ -9,16 +9,22 @@ import sys
 from collections.abc import Sequence
 
 from linkdiag.cli.main import main
+from linkdiag.live.running import repl_folders
 from linkdiag.messages.transcript import read_output
 
 
 def answer(options: Sequence[str]) -> int:
-    content = sys.stdin.buffer.read()
+    content, options = sys.stdin.buffer.read(), [*options, *_of_the_repl(options)]
     text = content.decode(errors="replace").strip()
     if not _is_an_error(text):
         return main(["why", *_without_links(options), "--", text])
     sys.stdin = io.TextIOWrapper(io.BytesIO(content))
     return main(["explain", "-", *options])
+
+
+def _of_the_repl(options: Sequence[str]) -> list[str]:
+    pids = [int(found[1]) for option in options if (found := re.fullmatch(r"--pid=(\d+)", option))]
+    return repl_folders(pids[0]) if pids else []
 
 
 def _is_an_error(text: str) -> bool:

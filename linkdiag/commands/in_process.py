@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from linkdiag.causes.circumstances import for_a_running_kernel
 from linkdiag.commands.inputs import running
 from linkdiag.evidence.rings import Hints
 from linkdiag.inquiries.this_process import causes_of
@@ -13,4 +14,4 @@ def diagnose_failure(error: BaseException) -> Report | None:
     """None for an error that is not about linkage."""
     with running():
         findings = causes_of(error, Hints())
-        return Report("explain", distinct(findings)) if findings else None
+        return Report("explain", distinct(map(for_a_running_kernel, findings))) if findings else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from functools import cached_property
 
 from linkdiag.filesystem.binaries import candidates_below
 from linkdiag.filesystem.view import FileSystem, is_within
@@ -79,6 +80,11 @@ class Contents:
             self.loadable[path] = file
         elif kind != "object":
             self.skipped.append(path)
+
+    @cached_property
+    def library_folders(self) -> tuple[str, ...]:
+        paths = (path for path in (*self.loadable, *self.archives) if ".so" in path or path.endswith(".a"))
+        return tuple(dict.fromkeys(map(os.path.dirname, paths)))
 
     def counts(self) -> tuple[tuple[str, int], ...]:
         kinds = Counter("program" if is_program(file) else "library" for file in self.loadable.values())

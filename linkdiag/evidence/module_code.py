@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
 from linkdiag.evidence.copies import copies
 from linkdiag.evidence.definitions import Query
@@ -10,6 +11,9 @@ from linkdiag.evidence.rings import Ring
 from linkdiag.evidence.survey import NEAR, Survey
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.source import DamagedError
+from linkdiag.loader.loaded import Loaded
+from linkdiag.loader.swift_files import FoundModule
+from linkdiag.loader.swift_names import RUNTIME_LIBRARY
 from linkdiag.names.demangle import demangle, language
 from linkdiag.names.query import Spelling
 
@@ -32,6 +36,26 @@ def code_of(survey: Survey, module: str) -> list[str]:
         if owned:
             return owned
     return []
+
+
+def library_without_code(survey: Survey, found: FoundModule, libraries: Sequence[str]) -> Loaded | None:
+    """The module's library, if the process that imported it has nothing of the module, not even a local symbol."""
+    module = found.module
+    # One that re-exports others may well have no code of its own.
+    passes_on = any(each.exported and not each.name.startswith(("_", "Swift")) for each in module.imports)
+    library = survey.process.at(libraries[0]) if libraries else None
+    if (
+        library is None
+        or passes_on
+        or module.form == "module map"
+        or RUNTIME_LIBRARY.match(library.name.split("/")[-1])
+    ):
+        return None
+    if survey.select(Query(fragments=[f"{len(module.name)}{module.name}"]), Ring.LOADED):
+        return None
+    held = survey.select(Query(fragments=["$s"]), Ring.LOADED, only=os.path.basename(library.path))
+    shown = demangle([each.symbol.name for each in held[: 50 * _SAMPLE]]).values()
+    return None if any(module.name in text for text in shown) else library
 
 
 def is_absorbed(survey: Survey, link_name: str) -> bool:

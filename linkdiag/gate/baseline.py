@@ -51,13 +51,13 @@ class _Excuses:
         self._left: dict[tuple[str, str | None, str | None], list[int]] = defaultdict(list)
         for at, entry in enumerate(known):
             for symbol in entry.symbols or (None,):
-                self._left[entry.code, entry.file, symbol].append(at)
+                self._left[entry.code, _name(entry), symbol].append(at)
 
     def take(self, found: Entry, symbol: str | None, *, exact: bool) -> bool:
-        left = self._left.get((found.code, found.file, symbol), [])
+        left = self._left.get((found.code, _name(found), symbol), [])
         for at in left:
             entry = self._known[at]
-            same = (entry.severity, entry.libraries) == (found.severity, found.libraries)
+            same = (entry.file, entry.severity, entry.libraries) == (found.file, found.severity, found.libraries)
             if same if exact else _covers(entry, found):
                 left.remove(at)
                 return True
@@ -74,7 +74,22 @@ class _Excuses:
 def _covers(entry: Entry, found: Entry) -> bool:
     """Other wording may name more libraries or fewer, but a different defect names different ones."""
     before, now = set(entry.libraries), set(found.libraries)
-    return entry.severity in ("error", found.severity) and (before <= now or now <= before)
+    alike = entry.severity in ("error", found.severity) and (before <= now or now <= before)
+    return alike and _same_place(entry.file or "", found.file or "")
+
+
+def _name(entry: Entry) -> str | None:
+    return entry.file and entry.file.rpartition("/")[2]
+
+
+def _same_place(first: str, second: str) -> bool:
+    """A tarball's top folder is named for its release, and a checkout of the same files has none."""
+
+    def readings(path: str) -> set[str]:
+        below = path.partition("/")[2]
+        return {path, below} if "/" in below else {path}
+
+    return not readings(first).isdisjoint(readings(second))
 
 
 def _described(entry: Entry, symbols: Sequence[str]) -> str:

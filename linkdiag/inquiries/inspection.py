@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 
 from linkdiag.evidence.inventory import inventory
@@ -24,14 +23,11 @@ class Inspection:
         self._findings: list[Finding] = []
         self._summaries: list[FileSummary] = []
         self._binaries: dict[str, Binary] = {}
-        self._modules: list[str] = []
 
     def check_file(self, path: str, file: Binary | None) -> None:
         options = {"link": self._link, "external": self._external}
         summary, findings = check_file(self._machine, path, file, self._hints, **options, hidden=self._hidden)
-        if file is None:
-            self._modules.append(path)
-        else:
+        if file is not None:
             self._binaries[path] = file
         self._findings += findings
         self._summaries.append(summary._replace(ok=all(finding.severity != "error" for finding in findings)))
@@ -44,7 +40,6 @@ class Inspection:
         self._findings += findings
         self._summaries += [self._with_hidden(each, tree) for each in checker.summaries(findings)]
         self._binaries.update(tree.contents.loadable)
-        self._modules += tree.contents.modules
 
     def _with_hidden(self, summary: FileSummary, tree: Tree) -> FileSummary:
         file = tree.contents.loadable.get(summary.path)
@@ -59,16 +54,12 @@ class Inspection:
     def check_requirements(self, symbols: Sequence[str], modules: Sequence[str], trees: Sequence[Tree]) -> None:
         if not symbols and not modules:
             return
-        from linkdiag.inquiries.requirements import absent_modules, required_symbols
+        from linkdiag.inquiries.requirements import required_modules, required_symbols
 
         hints = self._hints._replace(search=(*(tree.root for tree in trees), *self._hints.search))
-        self._findings += required_symbols(symbols, trees[0].machine if trees else self._machine, self._binaries, hints)
-        for name in modules:  # as the compiler would find it, beside a library that was named
-            for folder in dict.fromkeys((*hints.include_dirs, *map(os.path.dirname, hints.paths))):
-                path = f"{folder}/{name}.swiftmodule"
-                if path not in self._modules and self._machine.files.exists(path):
-                    self.check_file(path, None)
-        self._findings += absent_modules(modules, self._modules, [*hints.paths, *(tree.root for tree in trees)])
+        machine = trees[0].machine if trees else self._machine
+        self._findings += required_symbols(symbols, machine, self._binaries, hints)
+        self._findings += required_modules(modules, machine, trees, hints, self._link)
 
     def report(self, trees: Sequence[Tree]) -> Report:
         covered = tuple(TreeSummary(tree.path, tree.contents.counts(), len(tree.contents.skipped)) for tree in trees)

@@ -56,7 +56,9 @@ class Reenactment:
         """`complaints` are alike but for their names. No scene means that the files do not fail so."""
         first = complaints[0]
         if first.kind == "module":
-            return self._swift_scenes().of_import(first.name)
+            # A library that fails to load leaves the import standing, though an old REPL may then lose the module.
+            swift = self._swift_scenes()
+            return swift.of_failed_import(first.name) or (swift.of_import(first.name) if "AST" in first.text else [])
         if first.kind == "foreign" or not (first.name or (first.file and first.kind != "symbol")):
             return []
         if first.kind == "symbol" and (first.tool != "loader" or first.file is None):
@@ -102,10 +104,7 @@ class Reenactment:
         first, mode = complaints[0], MODE_OF_TOOL[complaints[0].tool]
         requester = self._here(first.file) if first.file else None
         needs = [SymbolNeed(each.name, requester, each.version, mode=mode, origin=each.origin) for each in complaints]
-        in_swift = self._transcript.language == "swift" or any(
-            Spelling(each.name).language == "swift" for each in needs
-        )
-        if in_swift and mode in ("repl", "jit"):
+        if mode in ("repl", "jit") and self._is_swift(needs):
             return self._swift_scenes().of_lookups(needs, self._transcript.imports)
         hints = self._hints._replace(paths=(*self._hints.paths, *filter(None, [requester])) or tuple(self._homes))
         if mode == "compiled":
@@ -118,6 +117,12 @@ class Reenactment:
         bare = scene if scene.needs or mode == "dlopen" else Scene.of_lookups(self._machine.start(), needs, hints)
         bare.doubtful = bare is not scene
         return [bare]
+
+    def _is_swift(self, needs: Sequence[SymbolNeed]) -> bool:
+        """A C name does not show that Swift asked for it, but modules in the -I folders do."""
+        if self._transcript.language == "swift" or any(Spelling(each.name).language == "swift" for each in needs):
+            return True
+        return bool(self._hints.include_dirs and self._swift_scenes().users_modules())
 
     def _loads(self, complaints: Sequence[Complaint]) -> list[Scene]:
         """What the loader said while it loaded some file, which the message does not always name."""

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
+from linkdiag.causes.circumstances import raised_as, raised_later
 from linkdiag.causes.engine import diagnose
 from linkdiag.causes.not_linkage import not_linkage
 from linkdiag.causes.scene import Scene
@@ -15,12 +15,13 @@ from linkdiag.inquiries.complaints import causes_in
 from linkdiag.inquiries.python_failures import foreign_builds, refused_versions
 from linkdiag.live.imports.records import Death, Failure, Opening, Recording
 from linkdiag.loader.context import Machine
+from linkdiag.messages.complaint import Transcript
 from linkdiag.messages.transcript import read_output
 from linkdiag.model.findings import Evidence, Finding, noted
 from linkdiag.model.needs import ExtensionNeed, LibraryNeed, Need, SymbolNeed
-from linkdiag.model.wording import clipped
 
 _ABOUT_LOADING = re.compile(r"(?i)load|librar|native|extension|shared|binary|compiled|backend|\.so\b|\bdll\b|import")
+_ABOUT_DATA = re.compile(r"(?i)\w\.(ya?ml|json|toml|ini|cfg|conf|xml|txt|csv|db|dat|np[yz]|pkl|pt|h5|onnx|png|jpe?g)\b")
 
 
 class Replay:
@@ -56,7 +57,7 @@ class Replay:
         needs = process.unmet(process.dlopen(opening.name))
         if opening.flags & 3 == os.RTLD_LAZY:
             needs = [need for need in needs if not (isinstance(need, SymbolNeed) and need.lazy)]
-        said = read_output(opening.error or "")
+        said = _read(opening.error or "")
         if any(each.kind == "python-init" for each in said.complaints) and opening.module:
             needs = [ExtensionNeed(opening.module, machine.files.given(opening.name), hides=hides)]
         hints = self._hints._replace(paths=tuple(_homes(opening, self._recording.failure, needs)))
@@ -74,17 +75,15 @@ class Replay:
             hides = dict(failure.shadowing).get(openings[position].name)
             if findings := self._of_opening(position, hides):
                 reworded = (openings[position].error or "") not in failure.message
-                return [
-                    noted(each, Evidence("raised as", clipped(raised, 200))) if reworded else each for each in findings
-                ]
+                fell_back = failure.type == "ModuleNotFoundError"
+                return [raised_as(each, raised, fell_back=fell_back) if reworded else each for each in findings]
         if findings := self._without_a_failed_load(failure):
             return findings
 
         swallowed = [at for at, each in enumerate(openings) if each.error and each.during == failure.module]
-        if swallowed and _follows_from(failure, openings[swallowed[-1]], openings[swallowed[-1] + 1 :]):
-            fact = Evidence("raised as", f"{clipped(raised, 200)}, after the package had caught the loader's error")
-            if findings := self._of_opening(swallowed[-1]):
-                return [replace(noted(each, fact), confidence="medium") for each in findings]
+        follows = swallowed and _follows_from(failure, openings[swallowed[-1]], openings[swallowed[-1] + 1 :])
+        if follows and (findings := self._of_opening(swallowed[-1])):
+            return [raised_later(each, raised) for each in findings]
         facts = [
             Evidence("failed in", f"import {failure.module}"),
             *(Evidence("raised in", path, path) for path in failure.files[:1]),
@@ -103,13 +102,13 @@ class Replay:
             and (found := refused_versions(self._machine, last.module, last.name, failure.message, hints))
         ):
             return found
-        said = read_output(failure.traceback)  # dlsym's errors, and those of loads by cffi or by C code
+        said = _read(failure.traceback)  # dlsym's errors, and those of loads by cffi or by C code
         return causes_in(said, self._before(len(recording.openings)), hints) if said.complaints else []
 
     def _of_death(self, death: Death) -> list[Finding]:
         openings = self._recording.openings
         inside = bool(openings) and not openings[-1].finished
-        if (said := read_output(death.stderr)).complaints and not death.timed_out:
+        if (said := _read(death.stderr)).complaints and not death.timed_out:
             said = said._replace(paths=(*(each.name for each in openings[-1:] if inside), *said.paths))
             findings = causes_in(said, self._before(len(openings) - inside), self._hints)
         else:
@@ -120,6 +119,12 @@ class Replay:
         facts = [Evidence("while loading", openings[-1].name, openings[-1].name)] if inside else []
         facts += [Evidence("last output:", line.strip()) for line in death.stderr.splitlines() if line.strip()][:12]
         return [not_linkage(f"Python {ending.detail}", "error", *facts)]
+
+
+def _read(text: str) -> Transcript:
+    """The user never saw this text, so its line numbers would mean nothing."""
+    said = read_output(text)
+    return said._replace(complaints=tuple(each._replace(origin=None) for each in said.complaints))
 
 
 def _homes(opening: Opening, failure: Failure | None, needs: Sequence[Need]) -> list[str]:
@@ -135,4 +140,5 @@ def _follows_from(failure: Failure, caught: Opening, later: Sequence[Opening]) -
         return False
     package = (caught.by or caught.during).partition(".")[0]
     same_package = any(f"/{package}/" in path or path.endswith(f"/{package}.py") for path in failure.files[:1])
-    return same_package and (stem in failure.message or _ABOUT_LOADING.search(failure.message) is not None)
+    about_code = _ABOUT_LOADING.search(failure.message) and not _ABOUT_DATA.search(failure.message)
+    return same_package and (stem in failure.message or bool(about_code))

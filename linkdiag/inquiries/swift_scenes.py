@@ -12,11 +12,13 @@ from linkdiag.evidence.module_code import code_of, is_absorbed
 from linkdiag.evidence.rings import Hints
 from linkdiag.evidence.survey import library_stem
 from linkdiag.loader.context import Machine
-from linkdiag.loader.swift_files import FoundModule
+from linkdiag.loader.swift_files import BINARY, FoundModule, targets_cpu
+from linkdiag.loader.swift_names import RUNTIME_LIBRARY
 from linkdiag.loader.swift_session import Attempt, Session, Setup
 from linkdiag.loader.swift_toolchain import toolchain_at, toolchain_on_path
 from linkdiag.model.modes import Mode, Verdict, verdict
-from linkdiag.model.needs import SymbolNeed, refused
+from linkdiag.model.needs import LibraryNeed, Place, SymbolNeed, refused
+from linkdiag.names.demangle import language
 from linkdiag.names.query import Spelling
 
 
@@ -51,9 +53,35 @@ class SwiftScenes:
 
     def of_import(self, name: str) -> list[Scene]:
         found = self.repl.index.find(name)
-        if damage := self.repl.index.damaged.get(name):
-            return [self.of_refusal(damage.path or name, "damaged", str(damage))]
         return self.of_module(found) if found else []
+
+    def of_failed_import(self, name: str) -> list[Scene]:
+        """What makes `import` itself fail: a module that is absent, damaged or foreign, or one that it imports."""
+        index = self.repl.index
+        found = index.find(name)
+        if damage := index.damaged.get(name):
+            return [self.of_refusal(damage.path or name, "damaged", str(damage))]
+        if found is None:
+            users = filter(None, map(index.find, self.users_modules()))
+            importer = next((each for each in users if any(name == one.name for one in each.module.imports)), None)
+            return [self._of_absent(name, importer)] if self._hints.include_dirs or self._setup.toolchain else []
+        if not targets_cpu(found.module, self._machine.runtime.target.cpu):
+            return [self.of_refusal(found.path, "platform", f"built for {found.module.target}")]
+        return self.of_absent_imports(found)
+
+    def of_absent_imports(self, found: FoundModule) -> list[Scene]:
+        """Without a toolchain, a module may be one of its own, unless its library lies with the user's."""
+        shipped = {library_stem(name) for folder in self._hints.link_dirs for name in self._files.entries(folder)}
+        return [
+            self._of_absent(name, importer)
+            for name, importer in self.repl.index.absent_imports(found).items()
+            if self._setup.toolchain or (f"lib{name}".lower() in shipped and not RUNTIME_LIBRARY.match(f"lib{name}."))
+        ]
+
+    def _of_absent(self, name: str, importer: FoundModule | None) -> Scene:
+        searched = tuple(Place(folder, "given") for folder in self.repl.index.folders)
+        need = LibraryNeed(name + BINARY, importer.path if importer else None, searched)
+        return Scene(self.repl.process, [need], self._hints, session=self.repl)
 
     def of_refusal(self, path: str, obstacle: Literal["damaged", "platform"], detail: str) -> Scene:
         return Scene(self._machine.start(), [refused(path, obstacle, detail)], self._hints)
@@ -76,8 +104,8 @@ class SwiftScenes:
         needs = bare.survey.mangled(needs)
         # The 2020 wording and the mangled name tell which module extends a type. Swift 6 leaves that out.
         owners = [module for need in needs for module in Spelling(need.name).modules]
-        if not imports and not all(Spelling(need.name).is_raw for need in needs):
-            imports = self._users_modules()
+        if not imports and not all(language(need.name) == "swift" for need in needs):
+            imports = self.users_modules()
         for name in dict.fromkeys((*imports, *reversed(owners))):
             session.import_module(name)
 
@@ -95,11 +123,11 @@ class SwiftScenes:
         bare.doubtful = self._machine.mapped is None
         return [*scenes, rest, bare]
 
-    def _users_modules(self) -> list[str]:
+    def users_modules(self) -> list[str]:
         """What a paste that shows no imports may have imported."""
         folders = [folder for folder in self._hints.include_dirs if "/lib/swift/linux" not in folder]
         names = (name for folder in folders for name in self._files.entries(folder) if name.endswith(".swiftmodule"))
-        return [name.partition(".")[0] for name in names]
+        return [*(name.partition(".")[0] for name in names), *self.repl.index.c_modules.names_in(folders)]
 
     def _lookup_scene(self, session: Session, *paths: str) -> Scene:
         hints = self._hints._replace(

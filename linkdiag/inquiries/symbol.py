@@ -17,6 +17,7 @@ from linkdiag.loader.context import Machine
 from linkdiag.loader.process import Process
 from linkdiag.messages.complaint import Complaint, Transcript
 from linkdiag.model.findings import Finding, distinct
+from linkdiag.model.modes import ALL_UNKNOWN
 from linkdiag.model.needs import SymbolNeed
 from linkdiag.model.report import Report
 from linkdiag.model.sections import SymbolReport
@@ -63,12 +64,19 @@ def where_is(spelling: Spelling, machine: Machine, given: Sequence[Sighting], hi
         findings = _causes(symbols, spelling, process, hints)
     else:
         findings = _causes_in_a_process(symbols, spelling, machine, hints)
+        symbols = [each if each.definitions else _only_at_the_prompt(each) for each in symbols]
     return Report("why", distinct(findings), symbols=tuple(symbols))
 
 
 def _is_reachable(symbols: Sequence[SymbolReport]) -> bool:
     """A qualified name also matches the pieces that a compiler split off, which nobody needs to reach."""
     return any("fails" not in symbol.modes for symbol in symbols)
+
+
+def _only_at_the_prompt(symbol: SymbolReport) -> SymbolReport:
+    """That one process lacks a symbol says nothing about a program or a script."""
+    reasons = ("not judged from a running process",) * 3
+    return symbol._replace(modes=ALL_UNKNOWN._replace(repl="fails"), reasons=(*reasons, symbol.reasons[-1]))
 
 
 def _causes_in_a_process(

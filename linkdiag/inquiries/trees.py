@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import ExitStack
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from linkdiag.evidence.contents import Contents
@@ -65,4 +66,7 @@ def _worth_checking(tree: Tree, name: str) -> Tree:
         raise InputError(
             name, "nothing to check: its binaries are debug files, or for another platform (see --sysroot)"
         )
-    raise InputError(name, "nothing to check: there is no library, program, archive or Swift module in it")
+    names = tree.machine.files.entries(tree.root) if package is None else ()
+    packed = next((each for each in islice(names, 100) if package_kind(os.path.join(tree.root, each))), None)
+    hint = f"; to check a package such as {packed}, name it" if packed else ""
+    raise InputError(name, f"nothing to check: there is no library, program, archive or Swift module in it{hint}")

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from linkdiag.causes.circumstances import despite_its_company
 from linkdiag.causes.duplicate_definition import duplicate_definition
 from linkdiag.causes.engine import diagnose, review
 from linkdiag.causes.scene import Scene
@@ -20,6 +21,7 @@ from linkdiag.loader.company import Company, looks_like_plugin
 from linkdiag.loader.confinement import Confinement
 from linkdiag.loader.context import Outcome
 from linkdiag.loader.linkable import is_program, link_needs
+from linkdiag.loader.swift_toolchain import is_stock_module
 from linkdiag.model.findings import Finding
 from linkdiag.model.needs import LibraryNeed, Need, refused
 from linkdiag.model.progress import each_of
@@ -84,7 +86,7 @@ class TreeCheck:
                     others.append(need)
             yield from self._diagnosed(self._scene(outcome, others, path))
             if excused and excused.needs and not looks_like_plugin(path):
-                yield from self._of_excused(self._scene(excused, excused.needs, path))
+                yield from despite_its_company(self._diagnosed(self._scene(excused, excused.needs, path)))
             if not outcome.refuses(path):
                 yield from review(
                     path,
@@ -123,14 +125,6 @@ class TreeCheck:
         is_wheel = self._tree.package is not None and self._tree.package.kind == "wheel"
         return [for_a_python_package(finding, scene, is_wheel=is_wheel) for finding in diagnose(scene)]
 
-    def _of_excused(self, scene: Scene) -> Iterator[Finding]:
-        """A library that works only in a program which links the rest fails in every notebook."""
-        for finding in self._diagnosed(scene):
-            if finding.code == "static-only" and finding.confidence == "high":
-                yield finding
-            elif finding.code == "underlinked" and finding.confidence == "high":
-                yield replace(finding, severity="warning")
-
     def _of_links(self, company: Company) -> Iterator[Finding]:
         process = self._machine.start()
         escapes = {
@@ -161,29 +155,22 @@ class TreeCheck:
 
     def _of_modules(self) -> Iterator[Finding]:
         for path in each_of("modules", self._contents.modules):
-            yield from self.of_module(path, for_any_target=False)
+            from linkdiag.inquiries.module import check_module  # most trees hold no Swift
 
-    def of_module(self, path: str, *, for_any_target: bool = True) -> list[Finding]:
-        from linkdiag.inquiries.module import check_module
+            findings = check_module(self._machine, path, self._hints_for_module(path), self._link)[1]
+            # A cross toolchain carries modules for its targets.
+            yield from (each for each in findings if each.code != "wrong-platform" or each.file != path)
 
-        # Outside a toolchain's runtime, users point the REPL at the package's folders themselves.
-        stock = "/lib/swift/linux/" in path and self._machine.files.exists(
-            path.partition("/swift/linux/")[0] + "/swift/linux/libswiftCore.so"
+    def _hints_for_module(self, path: str) -> Hints:
+        """Outside a toolchain's runtime, users point the REPL at the package's folders themselves."""
+        if is_stock_module(self._machine.files, path):
+            return self._hints
+        contents = self._contents
+        libraries = tuple(dict.fromkeys((os.path.dirname(path), *contents.library_folders)))
+        modules = dict.fromkeys(map(os.path.dirname, contents.modules))
+        return self._hints._replace(
+            link_dirs=self._hints.link_dirs or libraries, include_dirs=(*self._hints.include_dirs, *modules)
         )
-        libraries = (*self._contents.loadable, *self._contents.archives)
-        folders = (
-            os.path.dirname(path),
-            *(os.path.dirname(each) for each in libraries if ".so" in each or each.endswith(".a")),
-        )
-        hints = self._hints._replace(
-            link_dirs=self._hints.link_dirs or (() if stock else tuple(dict.fromkeys(folders))),
-            include_dirs=(
-                *self._hints.include_dirs,
-                *(() if stock else dict.fromkeys(map(os.path.dirname, self._contents.modules))),
-            ),
-        )
-        findings = check_module(self._machine, path, hints, self._link)[1]
-        return [each for each in findings if for_any_target or each.code != "wrong-platform" or each.file != path]
 
     def summaries(self, findings: Sequence[Finding]) -> list[FileSummary]:
         failing = {finding.file for finding in findings if finding.severity == "error"}

@@ -34,6 +34,8 @@ if again:
         pass
 exec(cell, {})
 attempt()
+# What happens at exit is not on trial: LeakSanitizer, for one, would fail any Python.
+__import__("os")._exit(0)
 """
 
 

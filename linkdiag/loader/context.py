@@ -20,6 +20,7 @@ from linkdiag.loader.python_host import (
     interpreter_for,
     is_extension_name,
     is_python_symbol,
+    left_from_another_python,
     misnamed_init,
 )
 from linkdiag.loader.runtime import Runtime, installed_runtimes, runtime_of
@@ -154,6 +155,8 @@ class Machine:
         runtime = self.runtime_for(path, file)
         if not isinstance(file, ElfFile) or file.target != runtime.target:
             return self._open(self._started(runtime, None), path, ())
+        if self._python and (unseen := left_from_another_python(self.files, path, self._python)):
+            return Outcome(self._started(runtime, None), Load(), [*unseen])
         if not is_extension_name(path) and not calls_into_python(file):
             outcome = self._open(self._started(runtime, None), path, found_elsewhere)
             if not _python_needs(outcome):

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from linkdiag.filesystem.view import is_within
 from linkdiag.formats.elf.file import ElfFile
+from linkdiag.formats.source import text_of
 from linkdiag.loader import cpu
 from linkdiag.loader.loaded import Loaded
 from linkdiag.loader.runtime import Runtime
@@ -25,9 +26,18 @@ class Search:
         self._files = runtime.files
         self._library_path = library_path
         self._package_root = package_root
-        folders = (package_root + folder.removeprefix(self._files.sysroot) for folder in runtime.default_folders)
-        self._installed = [Place(folder, "default") for folder in folders] if installs_at_root else []
+        self._installed = [Place(folder, "default") for folder in self._once_installed()] if installs_at_root else []
         self.program: Loaded | None = None
+
+    def _once_installed(self) -> list[str]:
+        """The package's folders that the loader will search: those that it gives to ldconfig, and the defaults."""
+        files, settings = self._files, f"{self._package_root}/etc/ld.so.conf.d"
+        texts = (
+            text_of(files.content(f"{settings}/{name}")) for name in files.entries(settings) if name.endswith(".conf")
+        )
+        listed = [line.partition("#")[0].strip() for text in texts for line in text.splitlines()]
+        defaults = (folder.removeprefix(files.sysroot) for folder in self._runtime.default_folders)
+        return [files.tidy(self._package_root + each) for each in (*listed, *defaults) if each.startswith("/")]
 
     def expand(self, text: str, owner: Loaded | None) -> str:
         """A path from a file's dynamic section, as a path on this machine."""

@@ -6,9 +6,11 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from linkdiag.filesystem.view import FileSystem, is_within
 from linkdiag.formats.source import DamagedError, text_of
+from linkdiag.formats.strings import raw_name
 from linkdiag.formats.swift.module import HEAD_SIZE, Import
 from linkdiag.formats.swift.module_map import CModule, ModuleMap
 from linkdiag.loader.swift_files import FoundModule, open_module_map
@@ -43,14 +45,33 @@ class CModules:
                     return FoundModule(path, declared.module._replace(imports=imports))
         return None
 
+    def names_in(self, folders: Sequence[str]) -> list[str]:
+        return list(dict.fromkeys(declared.module.name for _, declared in self._declared_below(folders)))
+
+    def declaring(self, symbol: str) -> str | None:
+        """The module of the -I folders that has a function or variable of this name in one of its own headers."""
+        mention = re.compile(rb"\b%s\s*[(\[;]" % re.escape(raw_name(symbol)))
+        for path, declared in self._declared_below(self._include_dirs):
+            headers = (self._beside(path, header) for header in declared.headers[:_MOST_HEADERS])
+            if any(mention.search(self._files.content(header, HEAD_SIZE)) for header in headers):
+                return declared.module.name
+        return None
+
+    def _declared_below(self, folders: Sequence[str]) -> Iterator[tuple[str, CModule]]:
+        maps = (path for folder in folders for path in self._maps_below(folder, ""))
+        return (pair for path in islice(maps, _MOST_MAPS) for pair in self._declared_in(path))
+
+    def _maps_below(self, folder: str, name: str) -> Iterator[str]:
+        # A folder of any other name will do, too: SwiftShims is in shims/.
+        others = (other for other, entry in self._files.entries(folder).items() if not entry.is_file())
+        for subfolder in dict.fromkeys(("", name, *others)):
+            yield from self._map_in(os.path.join(folder, subfolder))
+
     def _maps(self, name: str, first_map: str | None) -> Iterator[str]:
         if first_map:
             yield first_map
         for folder in (*self._include_dirs, *self._resources):
-            # A folder of any other name will do, too: SwiftShims is in shims/.
-            others = (other for other, entry in self._files.entries(folder).items() if not entry.is_file())
-            for subfolder in dict.fromkeys(("", name, *others)):
-                yield from self._map_in(os.path.join(folder, subfolder))
+            yield from self._maps_below(folder, name)
         yield from self._built_in
         for folder in map(self._files.locate, ("/usr/local/include", "/usr/include")):
             yield from self._map_in(folder) + self._map_in(f"{folder}/{name}")

@@ -90,7 +90,10 @@ def _read_folder(files: FileSystem, folder: str, cpu: str) -> SwiftModule:
     if not by_target:
         raise DamagedError("a folder without a .swiftmodule or .swiftinterface file in it", folder)
     target = min(by_target, key=lambda name: (not _is_triple_for(name, cpu), not names_cpu(name, cpu), name))
-    return _read_best(files, by_target[target]).module
+    module = _read_best(files, by_target[target]).module
+    # The compiler goes by the name, whatever is in the file.
+    misnamed = targets_cpu(module, cpu) and not (_is_triple_for(target, cpu) or names_cpu(target, cpu))
+    return module._replace(target=target) if misnamed else module
 
 
 def _read_best(files: FileSystem, paths: list[str]) -> FoundModule:

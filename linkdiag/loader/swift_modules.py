@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 
-from linkdiag.filesystem.view import FileSystem
+from linkdiag.filesystem.view import FileSystem, is_within
 from linkdiag.formats.source import DamagedError
 from linkdiag.formats.swift.module import Import
 from linkdiag.loader.swift_autolink import Autolink, SwiftMode
@@ -26,14 +26,15 @@ class ModuleIndex:
     def __init__(self, files: FileSystem, include_dirs: Sequence[str], toolchain: Toolchain | None, cpu: str) -> None:
         self._files = files
         self._cpu = cpu
-        self._folders = list(include_dirs)
+        self.folders = list(include_dirs)
         if toolchain:
-            self._folders += [
+            self.folders += [
                 folder
                 for folder in toolchain.module_folders
                 if folder in toolchain.runtime_folders or names_cpu(os.path.basename(folder), cpu)
             ]
-        self._c_modules = CModules(files, include_dirs, toolchain)
+        self._stock = toolchain.runtime_folders if toolchain else ()
+        self.c_modules = CModules(files, include_dirs, toolchain)
         self._found: dict[str, FoundModule | None] = {}
         self.damaged: dict[str, DamagedError] = {}  # by module name: why `find` gave None though a file is there
 
@@ -60,8 +61,21 @@ class ModuleIndex:
                 links.setdefault(link_name, Autolink(link_name, found))
         return list(links.values())
 
+    def absent_imports(self, found: FoundModule) -> dict[str, FoundModule]:
+        """The modules without which this one cannot be imported and that are not there, each with its importer."""
+        absent: dict[str, FoundModule] = {}
+        for each in self._walk([found], lambda imported: not imported.implementation_only):
+            if each.module.form == "module map" or any(is_within(each.path, folder) for folder in self._stock):
+                continue
+            for imported in each.module.imports:
+                name = imported.name.partition(".")[0]
+                built_in = name.startswith("_") or name in ("Builtin", "SwiftShims", each.module.name)
+                if not (imported.implementation_only or built_in or self.find(name)):
+                    absent.setdefault(name, each)
+        return absent
+
     def _find_swift(self, name: str) -> FoundModule | None:
-        for folder in self._folders:
+        for folder in self.folders:
             for file_name in (name + BINARY, name + INTERFACE):
                 path = os.path.join(folder, file_name)
                 if file_name in self._files.entries(folder) and self._files.exists(path):
@@ -70,7 +84,7 @@ class ModuleIndex:
 
     def _find_c(self, name: str, first_map: str | None = None) -> FoundModule | None:
         # `module *` makes a submodule of each header, and those are not declared anywhere.
-        return self._c_modules.find(name, first_map) or self._c_modules.find(name.partition(".")[0], first_map)
+        return self.c_modules.find(name, first_map) or self.c_modules.find(name.partition(".")[0], first_map)
 
     def _roots(self, name_or_found: str | FoundModule) -> list[FoundModule]:
         """The module, after its top-level parent if it is a submodule."""

@@ -41,6 +41,12 @@ def toolchain_at(files: FileSystem, path: str) -> Toolchain | None:
     return None
 
 
+def is_stock_module(files: FileSystem, path: str) -> bool:
+    """Whether it lies in a toolchain's runtime folder, for which a REPL has no -L."""
+    prefix, found, _ = path.partition("/lib/swift/linux/")
+    return bool(found) and files.exists(f"{prefix}{found}libswiftCore.so")
+
+
 def toolchain_on_path(files: FileSystem) -> Toolchain | None:
     folders = os.environ.get("PATH", os.defpath).split(os.pathsep)
     if files.sysroot:  # this machine's PATH is only a hint at the sysroot's

@@ -19,6 +19,7 @@ class SearchFirst(NamedTuple):
     library: str
     reusable: bool  # its SONAME is the name that is wanted, so loading it by path also meets the need
     beside: tuple[str, ...] = ()  # the names of others that are wanted from that folder
+    after: tuple[str, ...] = ()  # what it needs from there in turn, in the order in which to load them by path
 
 
 class AddLink(NamedTuple):

@@ -28,11 +28,11 @@ def python_cell(action: Action) -> str | None:
     if isinstance(action, SearchFirst) and not action.reusable:
         # Without a SONAME, it answers to its name only if it was found under that name: by a library made to need it.
         folder, name = os.path.split(action.library)
-        action = shim(folder, (name, *action.beside))
+        action = shim(folder, (name, *action.beside, *map(os.path.basename, action.after)))
     if isinstance(action, Preload) and not action.at_startup:
         return f"import ctypes\nctypes.CDLL({action.library!r}, mode=ctypes.RTLD_GLOBAL)"
     if isinstance(action, AddLink) or (isinstance(action, SearchFirst) and action.reusable):
-        return f"import ctypes\nctypes.CDLL({action.library!r})"
+        return "\n".join(["import ctypes", *(f"ctypes.CDLL({path!r})" for path in _in_order(action))])
     if isinstance(action, MakeShared):
         arguments = ", ".join(map(repr, action.arguments))
         return (
@@ -53,8 +53,12 @@ def swift_cell(action: Action) -> str | None:
             folder=SWIFT_FOLDER, name=swift_literal("/" + action.name), command=command, load=_swift_dlopen("library")
         )
     if isinstance(action, Preload | AddLink) or (isinstance(action, SearchFirst) and action.reusable):
-        return f"import Glibc\n{_swift_dlopen(swift_literal(action.library))}"
+        return "\n".join(["import Glibc", *(_swift_dlopen(swift_literal(path)) for path in _in_order(action))])
     return None
+
+
+def _in_order(action: Preload | AddLink | SearchFirst) -> tuple[str, ...]:
+    return (*(action.after if isinstance(action, SearchFirst) else ()), action.library)
 
 
 def _swift_dlopen(path: str) -> str:

@@ -185,3 +185,10 @@ def test_a_failed_write_keeps_the_old_baseline(world, monkeypatch):
         judge([], write_baseline="known.json")
     assert os.listdir() == ["known.json"]
     assert (world / "known.json").read_bytes() == VERSION_1.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("file", "known"), [("6.1-RELEASE/usr/libx.so", True), ("usr/libx.so", True), ("a/b/libx.so", False)]
+)
+def test_the_top_folder_may_change(file, known):
+    assert after([found("a", file="/a/SNAPSHOT/usr/libx.so")], [found("a", file=f"/a/{file}")]).ok == known

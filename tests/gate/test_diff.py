@@ -71,3 +71,26 @@ def test_optimisation_and_stripping_are_one_warning_each(world):
     report = diff("old", "new")
     assert report.ok
     assert sorted(found.code for found in findings(report, "warning")) == ["debugger-blind", "never-emitted"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "ok"),
+    [
+        ("libio-1.2.so", "libio-1.3.so", False),
+        ("libMy-io.so.1", "libMy-io.so.2", False),
+        ("libio-0a1b2c3d.so.1", "libio-4e5f6a7b.so.1", True),
+    ],
+)
+def test_a_soname_with_a_hyphen_counts_unless_it_is_a_wheels_hash(world, old, new, ok):
+    world.lib(f"old/{old}", BOTH, soname(old))
+    world.lib(f"new/{new}", BOTH, soname(new))
+    assert diff("old", "new").ok == ok
+
+
+def test_the_settings_say_where_to_search(world):
+    world.lib("old/libio.so", BOTH)
+    world.lib("new/libio.so", "int open_it(void) { return 1; }")
+    world.archive("far/away/libsync.a", {"sync.o": "int sync_it(void) { return 2; }"})
+    assert sole(diff("old", "new"), "undefined")
+    world.write("pyproject.toml", '[tool.linkdiag]\nsearch = ["far"]\n')
+    assert sole(diff("old", "new"), "static-only")

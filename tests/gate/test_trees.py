@@ -1,6 +1,8 @@
 """`check` on folders and packages."""
 
+import platform
 import shutil
+import sys
 import tarfile
 import zipfile
 from pathlib import Path
@@ -8,6 +10,8 @@ from pathlib import Path
 import pytest
 from support import AARCH64, ORIGIN, assert_healthy, findings, need, rpath, runpath, sole, soname, write_elf
 
+PLATFORM = f"linux_{platform.machine()}"
+THIS_PYTHON = "cp{}{}".format(*sys.version_info)
 BASE = "int base(void) { return 0; }"
 USER = "int base(void); int use(void) { return base(); }"
 OPENER = """#include <dlfcn.h>
@@ -22,12 +26,20 @@ def tarball(world, folder, name="kit.tar.gz"):
     return world / name
 
 
-def wheel(world, folder, requires=""):
+def wheel(world, folder, requires="", tag="py3-none"):
     world.write(f"{folder}/kit-1.0.dist-info/METADATA", f"Metadata-Version: 2.1\nName: kit\nVersion: 1.0\n{requires}")
-    world.write(f"{folder}/kit-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-linux_x86_64\n")
-    with zipfile.ZipFile("kit-1.0-py3-none-linux_x86_64.whl", "w") as file:
+    world.write(
+        f"{folder}/kit-1.0.dist-info/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}-{PLATFORM}\n"
+    )
+    world.write(f"{folder}/kit-1.0.dist-info/RECORD", "")
+    with zipfile.ZipFile(f"kit-1.0-{tag}-{PLATFORM}.whl", "w") as file:
         for path in Path(folder).rglob("*"):
-            file.write(path, path.relative_to(folder))
+            if path.is_symlink():
+                link = zipfile.ZipInfo(str(path.relative_to(folder)))
+                link.external_attr = 0o120777 << 16
+                file.writestr(link, str(path.readlink()))
+            else:
+                file.write(path, path.relative_to(folder))
     shutil.rmtree(folder)
     return world / file.filename
 
@@ -161,3 +173,86 @@ def test_inline_variables_are_no_duplicates_and_an_archives_statics_are(world):
         world.lib(f"kit/lib{name}.so", f"int next_id(void); int {name}(void) {{ return next_id(); }}", archive)
     (found,) = [each for each in findings(world.check("kit"), "warning") if each.code == "duplicate-definition"]
     assert (found.symbols, archive in found.files) == (["last_id"], True)
+
+
+def imports_once_installed(world, package, module):
+    site = world.scratch / "site"
+    assert world.run(sys.executable, "-m", "pip", "install", "--no-index", "--target", site, package).ok
+    return world.run(sys.executable, "-c", f"import {module}", env={"PYTHONPATH": str(site)}).ok
+
+
+def test_pip_turns_a_wheels_link_into_text(world):
+    base = world.lib("kit/pk/libbase.so.1.0", BASE, soname("libbase.so.1"))
+    world.symlink("kit/pk/libbase.so.1", base.name)
+    world.extension("fast", USER, base, ORIGIN).rename("kit/pk/fast.so")
+    package = wheel(world, "kit")
+    assert not imports_once_installed(world, package, "pk.fast")
+    assert "saved as a text file" in sole(world.check(package), "bad-file").told
+
+
+@pytest.mark.parametrize("has_twin", [False, True])
+def test_an_extension_left_from_another_python(world, has_twin):
+    built = world.extension("fast")
+    world.write(f"kit/pk/{built.name.replace(THIS_PYTHON[2:], '36', 1)}", built.read_bytes())
+    if has_twin:
+        shutil.copy(built, "kit/pk")
+    package = wheel(world, "kit", tag=f"{THIS_PYTHON}-{THIS_PYTHON}")
+    assert imports_once_installed(world, package, "pk.fast") == has_twin
+    assert [found.code for found in findings(world.check(package))] == ([] if has_twin else ["python-mismatch"])
+
+
+@pytest.mark.parametrize(("oldest", "ok"), [("cp399", True), ("cp38", False)])
+def test_an_abi3_wheel_is_not_judged_by_a_python_that_it_rules_out(world, oldest, ok):
+    world.lib(
+        "kit/pk/fast.abi3.so",
+        "int PyDict_FromTheFuture(void); int PyInit_fast(void) { return PyDict_FromTheFuture(); }",
+    )
+    assert world.check(wheel(world, "kit", tag=f"{oldest}-abi3")).ok == ok
+
+
+@pytest.mark.parametrize("registered", [True, False])
+def test_a_deb_may_give_its_folder_to_ldconfig(world, registered):
+    base = world.lib("kit/opt/kit/libbase.so.1", BASE, soname("libbase.so.1"))
+    world.program("kit/usr/bin/tool", "int base(void); int main(void) { return base(); }", base)
+    world.write("kit/etc/ld.so.conf.d/kit.conf", "/opt/kit # ours\n" if registered else "# /opt/kit\n")
+    world.write(
+        "kit/DEBIAN/control", "Package: kit\nVersion: 1\nArchitecture: all\nMaintainer: kit\nDescription: kit\n"
+    )
+    world.tool("dpkg-deb", "-b", "kit", "kit.deb")
+    assert world.check("kit.deb").ok == registered
+
+
+@pytest.mark.parametrize(("library_path", "ok"), [("", False), ("other:build", True)])
+def test_only_a_named_folder_may_serve_a_package(world, library_path, ok):
+    base = world.lib("build/libbase.so", BASE, soname("libbase.so"))
+    world.lib("kit/libuse.so", USER, base, runpath(base.parent))
+    assert world.check(tarball(world, "kit"), library_path=library_path).ok == ok
+
+
+def test_a_folder_of_packages_says_to_name_them(world):
+    world.lib("kit/libbase.so", BASE)
+    world.write("dist/kit.tar.gz", tarball(world, "kit").read_bytes())
+    assert "such as kit.tar.gz" in world.cli("check", "dist").stderr
+
+
+def interface(name, target):
+    return f"// swift-interface-format-version: 1.0\n// swift-module-flags: -target {target} -module-name {name}\n"
+
+
+def test_a_required_module_must_be_for_this_cpu(world):
+    world.write("kit/M.swiftinterface", interface("M", "riscv64-unknown-linux-gnu"))
+    assert world.check("kit").ok
+    assert sole(world.check("kit", require_module="M"), "wrong-platform")
+    world.write("kit/native/M.swiftinterface", interface("M", f"{platform.machine()}-unknown-linux-gnu"))
+    assert world.check("kit", require_module="M").ok
+
+
+@pytest.mark.parametrize("name", ["module.modulemap", "module.map"])
+def test_a_c_module_is_known_by_its_own_name(world, name):
+    path = world.write(f"kit/maps/{name}", 'module CBase { link "base" }')
+    world.lib("kit/libother.so", "int other;")
+    for report in (world.check(path), world.check("kit", require_module="CBase")):
+        assert "the code of CBase should be in libbase.so" in sole(report, "library-not-found").told
+    world.lib("kit/maps/libbase.so", BASE)
+    assert world.check(path).ok
+    assert world.check("kit", require_module="CBase").ok

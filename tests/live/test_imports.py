@@ -125,3 +125,31 @@ def test_importing_linkdiag_imports_nothing_else(world):
         sys.executable, "-c", "import sys; a = set(sys.modules); import linkdiag; print(*set(sys.modules) - a)"
     )
     assert set(outcome.stdout.split()) <= {"linkdiag", "__future__"}
+
+
+def test_a_cell_loads_a_chain_of_libraries_in_order(world):
+    inner = world.lib("libs/libinner.so", "int inner(void) { return 1; }", soname("libinner.so"))
+    source = "int inner(void); int engine(void) { return inner(); }"
+    world.extension("car", USER, world.lib("libs/libengine.so", source, inner, soname("libengine.so")))
+    (cell,) = [fix.cell for fix in diagnose(world, "car").findings[0].fixes if fix.cell]
+    assert world.python(f"{cell}\nimport car").ok
+
+
+def test_an_error_about_data_is_not_put_down_to_an_optional_library(world):
+    optional = "import ctypes\ntry: ctypes.CDLL('libgpu.so.1')\nexcept OSError: "
+    world.write("settings.py", optional + "pass\nraise RuntimeError('could not load config.yaml')")
+    assert sole(diagnose(world, "settings"), "not-linkage")
+    world.write("fallback.py", optional + "import on_the_cpu")
+    assert sole(diagnose(world, "fallback"), "library-not-found").confidence == "medium"
+
+
+def test_the_repair_of_an_extension_leaves_pythons_symbols_undefined(world):
+    world.lib("libengine.so", ENGINE)
+    world.extension("car", USER)
+    assert "--no-undefined" not in sole(diagnose(world, "car"), "underlinked").repair
+
+
+def test_leaks_at_exit_do_not_count_against_a_fix(world):
+    world.extension("checked", "int read_it(int *at) { return *at; }", "-fsanitize=address")
+    (finding,) = diagnose(world, "checked", verify=True).findings
+    assert (finding.code, finding.fixes[0].verified) == ("sanitizer-runtime", True)

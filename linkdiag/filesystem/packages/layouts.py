@@ -21,6 +21,13 @@ _CONDA_INDEX = "info/index.json"
 _AR_HEADER = 60
 
 
+def _as_pip_installs(member: Member) -> Member:
+    name = re.sub(r"^[^/]+\.data/(platlib|purelib)/", "", member.name)
+    if member.kind == "symlink":  # a wheel cannot hold links: pip writes the target's name into a plain file
+        return Member(name, "file", Stream([os.fsencode(member.target)]))
+    return member._replace(name=name)
+
+
 class Layout:
     def __init__(self, path: str, kind: Kind, file: BinaryIO, meter: limits.Meter) -> None:
         self.kind = kind
@@ -37,7 +44,7 @@ class Layout:
             yield from self._deb()
         elif self.kind == "wheel":
             for member in zip_members(self._file, self._meter):
-                yield member._replace(name=re.sub(r"^[^/]+\.data/(platlib|purelib)/", "", member.name))
+                yield _as_pip_installs(member)
         elif self.kind == "zip":
             yield from zip_members(self._file, self._meter)
         elif self.kind == "conda" and self._head.startswith(ZIP_MAGICS):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import sys
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
@@ -21,12 +22,12 @@ def of_wheel(file_name: str, wheel: bytes, metadata: bytes) -> Metadata:
     named = re.search(r"-((?:cp|py|pp)\d[\w.]*-[\w.]+-[\w.]+)\.whl$", file_name)
     tags = [tag.split("-") for tag in ([named[1]] if named else _fields(wheel, "tag")) if tag.count("-") == 2]
     platforms = {platform[:9] for tag in tags for platform in tag[2].split(".")} & {"manylinux", "musllinux"}
-    # An abi3 tag gives only the oldest Python of many.
+    # An abi3 tag gives only the oldest Python of many, which matters when the running one is older still.
     versions = {
         f"{found[1]}.{found[2]}"
         for python, abi, _ in tags
-        if "abi3" not in abi
-        for found in re.finditer(r"cp(\d)(\d+)", python)
+        for found in re.finditer(r"cp(\d)(\d{1,3})", python)
+        if "abi3" not in abi or (int(found[1]), int(found[2])) > sys.version_info[:2]
     }
     return Metadata(
         _names(_fields(metadata, "requires-dist"), r"[\w.-]+"),
