@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from measuring import Command
@@ -79,6 +80,11 @@ def on_the_corpus(corpus: Path, scratch: Path) -> Iterator[Comparison]:
         "a symbol that nothing defines", ours, f"nm on the same {len(searched)} files", shell('nm "$@"', *searched), 0.3
     )
 
+    in_corpus = ("env", f"PYTHONPATH={corpus}")
+    ours, bare = linkdiag("import", "torch", expected="import torch: ok"), (sys.executable, "-c", "import torch")
+    watched = Command((*in_corpus, *ours.words), ours.expected)
+    yield Comparison("import torch", watched, "Python's own import", Command((*in_corpus, *bare)), 1.5)
+
 
 def at_ten_times_the_size(corpus: Path, scratch: Path) -> Iterator[Comparison]:
     def names(number: int, stem: str) -> Iterator[str]:
@@ -99,5 +105,17 @@ def at_ten_times_the_size(corpus: Path, scratch: Path) -> Iterator[Comparison]:
         user = library(scratch / f"missing{number}/libuser.so", [], names(number, "absent"))
         return linkdiag("check", user, "-L", corpus / "pyarrow", expected="error[undefined]")
 
-    for what, make, usual in (("files", files, 200), ("symbols", symbols, 50_000), ("missing symbols", missing, 500)):
+    def log(megabytes: int) -> Command:
+        path = scratch / f"build{megabytes}.log"
+        with path.open("w") as file:
+            for n in count():
+                file.write(f"[{n}] /usr/bin/c++ -O2 -Wall -I/src/include -c /src/part{n}.cpp -o part{n}.o\n")
+                file.write(f"/src/part{n}.cpp:12:9: warning: unused variable 'error' [-Wunused-variable]\n")
+                if n % 1000 == 0 and file.tell() > megabytes * 1e6:
+                    break
+            file.write("main.c:(.text+0x5): undefined reference to `never_written'\n")
+        return linkdiag("explain", path, expected="error[undefined]: never_written")
+
+    usual_sizes = (("files", files, 200), ("symbols", symbols, 50_000), ("missing symbols", missing, 500))
+    for what, make, usual in (*usual_sizes, ("MB of log", log, 5)):
         yield Comparison(f"{10 * usual:,} {what}", make(10 * usual), f"{usual:,}", make(usual), 12)
