@@ -113,7 +113,7 @@ def at_ten_times_the_size(corpus: Path, scratch: Path) -> Iterator[Comparison]:
                 file.write(f"/src/part{n}.cpp:12:9: warning: unused variable 'error' [-Wunused-variable]\n")
                 if n % 1000 == 0 and file.tell() > megabytes * 1e6:
                     break
-            file.write("main.c:(.text+0x5): undefined reference to `never_written'\n")
+            file.write("OSError: /elsewhere/libpart.so: undefined symbol: never_written\n")
         return linkdiag("explain", path, expected="error[undefined]: never_written")
 
     usual_sizes = (("files", files, 200), ("symbols", symbols, 50_000), ("missing symbols", missing, 500))
