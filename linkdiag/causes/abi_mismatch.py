@@ -1,18 +1,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from linkdiag.causes.cause import Cause, Clue
-from linkdiag.causes.phrases import is_c_library, link_name, named, names_of, needed_by, short, subject_of
+from linkdiag.causes.phrases import (
+    is_c_library,
+    link_name,
+    named,
+    names_of,
+    needed_by,
+    objected,
+    objected_to,
+    short,
+    subject_of,
+)
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.definitions import Definition
 from linkdiag.evidence.rings import Ring
 from linkdiag.evidence.survey import NEAR
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import advice, repair
-from linkdiag.model.modes import ALL_FAIL
-from linkdiag.model.needs import SymbolNeed
+from linkdiag.model.modes import ALL_FAIL, ALL_UNKNOWN
+from linkdiag.model.needs import Objection, SymbolNeed
 from linkdiag.names.demangle import demangled
 from linkdiag.names.near import Kind
 from linkdiag.names.query import Spelling
@@ -125,6 +136,24 @@ class AbiMismatch(Cause[Miss]):
             fixes[first.path == requester :],
             confidence="high" if sure else "medium",
         )
+
+    def of_objections(self, objections: Sequence[Objection]) -> Finding | None:
+        first, subject = objections[0], objected_to(objections)
+        if first.reason == "thread-local":
+            message = (
+                f"{subject} is thread-local in {short(first.other)}, and an ordinary variable in {short(first.file)}"
+            )
+            cure = "declare it __thread on both sides or on neither; then rebuild both (CMake: --clean-first)"
+            return objected(self.code, message, objections, [repair(cure)])
+        if first.reason == "resized":
+            message = (
+                f"{subject} has changed its size since {short(first.file)} was linked, which holds a copy of the old"
+            )
+            cure = f"link {short(first.file)} again, against the installed library (CMake: --clean-first)"
+            return replace(
+                objected(self.code, message, objections, [repair(cure)]), severity="warning", modes=ALL_UNKNOWN
+            )
+        return None
 
 
 def _is_telling(need: SymbolNeed, kind: Kind, definition: Definition, scene: Scene) -> bool:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from linkdiag.causes.cause import Cause, Clue
-from linkdiag.causes.phrases import link_name, needed_by, route, short
+from linkdiag.causes.phrases import link_name, needed_by, objected, route, short
 from linkdiag.causes.remedies import use_copy
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.copies import copies
@@ -13,10 +13,11 @@ from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary, named_like_library
 from linkdiag.formats.linker_script import LinkerScript
 from linkdiag.loader.link_inputs import script_inputs
+from linkdiag.loader.linkable import is_program
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import Fix, advice, repair
 from linkdiag.model.modes import ALL_FAIL, ONLY_COMPILED, Modes
-from linkdiag.model.needs import LibraryNeed, Refusal
+from linkdiag.model.needs import LibraryNeed, Objection, Refusal
 from linkdiag.model.quoting import quote
 
 
@@ -71,6 +72,16 @@ class BadFile(Cause[Refusal]):
             fixes=(*fixes, *([] if is_stock_script and fixes else _cures(refusal, file))),
         )
 
+    def of_objections(self, objections: Sequence[Objection]) -> Finding | None:
+        if objections[0].reason != "no-index":
+            return None
+        path = objections[0].file or ""
+        fixes = (
+            advice(f"add one: ranlib {quote(path)}"),
+            repair("make it with `ar rcs`, or gcc-ar for -flto (CMake: CMAKE_AR)"),
+        )
+        return objected(self.code, f"{short(path)} has no index, without which GNU ld refuses it", objections, fixes)
+
     def review(self, path: str, file: Binary, scene: Scene) -> Iterator[Finding]:
         if isinstance(file, ElfFile) and file.kind != "object" and (damage := file.section_damage):
             yield Finding(
@@ -114,6 +125,8 @@ def _cures(refusal: Refusal, file: Binary | None) -> list[Fix]:
             advice(f"get {name} again, as it was before it was patched or stripped"),
             repair("run strip before patchelf, not after, or link with -Wl,-z,max-page-size=65536"),
         ]
+    if isinstance(file, ElfFile) and is_program(file):
+        return [repair(f"link it as a library, without -pie: {shared}")]
     if isinstance(file, LinkerScript) or (isinstance(file, Archive) and "static archive" in refusal.detail):
         return [repair(f"install a real shared library under that name: {shared}")]
     return [advice(f"download or install {name} again"), repair(f"ship the whole file that the linker made: {shared}")]

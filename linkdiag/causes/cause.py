@@ -10,7 +10,7 @@ from linkdiag.causes.scene import Scene
 from linkdiag.evidence.rings import Ring
 from linkdiag.formats.identify import Binary
 from linkdiag.model.findings import Finding
-from linkdiag.model.needs import ExtensionNeed, LibraryNeed, Need, SymbolNeed, VersionNeed
+from linkdiag.model.needs import ExtensionNeed, LibraryNeed, Need, Objection, SymbolNeed, VersionNeed
 
 Proof = TypeVar("Proof")
 
@@ -49,6 +49,10 @@ class Cause(Generic[Proof]):
 
     def describe(self, clues: Sequence[Clue[Proof]], scene: Scene) -> Finding:
         raise NotImplementedError
+
+    def of_objections(self, objections: Sequence[Objection]) -> Finding | None:
+        """The finding for messages that name their own cause. They have one reason, and the same files."""
+        return None
 
     def review(self, path: str, file: Binary, scene: Scene) -> Iterable[Finding]:
         """Warnings about a file that was checked, although no need is unmet. See `is_remarkable`."""

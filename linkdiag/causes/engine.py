@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 from linkdiag.causes.cause import Cause, Clue
@@ -12,7 +12,7 @@ from linkdiag.causes.scene import Scene
 from linkdiag.evidence.rings import Ring
 from linkdiag.formats.identify import Binary
 from linkdiag.model.findings import Finding
-from linkdiag.model.needs import ExtensionNeed, LibraryNeed, Need, SymbolNeed, VersionNeed
+from linkdiag.model.needs import ExtensionNeed, LibraryNeed, Need, Objection, SymbolNeed, VersionNeed
 
 Claim: TypeAlias = tuple[Cause[Any], Clue[Any]]
 SomeNeed = TypeVar("SomeNeed", bound=Need)
@@ -28,6 +28,10 @@ def diagnose(scene: Scene) -> list[Finding]:
     return [
         in_context(cause.describe(clues, scene), [clue.need for clue in clues], scene) for (cause, _), clues in ordered
     ]
+
+
+def as_stated(objections: Sequence[Objection]) -> Finding:
+    return next(finding for cause in CAUSES if (finding := cause.of_objections(objections)))
 
 
 def review(path: str, file: Binary, scene: Scene) -> list[Finding]:

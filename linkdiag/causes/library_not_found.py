@@ -9,6 +9,7 @@ from linkdiag.causes.remedies import use_copy
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.copies import Copy, copies
 from linkdiag.formats.elf.file import ElfFile
+from linkdiag.loader.linkable import file_for
 from linkdiag.model.actions import LinkFlag, Preload, shim
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import Fix, advice, repair, workaround
@@ -38,7 +39,7 @@ class LibraryNotFound(Cause[LibraryNeed]):
 
     def for_library(self, need: LibraryNeed, scene: Scene) -> Clue[LibraryNeed] | None:
         # Libraries that lie together in one folder off the path are one defect: the path.
-        plain = not need.module and not need.name.startswith("-l") and "/" not in need.name
+        plain = not need.module and not need.by_linker and "/" not in need.name
         usable = _most_complete(scene.once(_copies, need.name), need, scene) if plain else None
         return Clue(
             need, os.path.dirname(usable.path) if usable and usable.relation == "same name" else need.name, need
@@ -46,7 +47,7 @@ class LibraryNotFound(Cause[LibraryNeed]):
 
     def describe(self, clues: Sequence[Clue[LibraryNeed]], scene: Scene) -> Finding:
         need = clues[0].proof
-        if need.name.startswith("-l"):
+        if need.by_linker:
             return _for_linker(need, scene)
         if need.name.endswith(".swiftmodule"):
             return module_not_found(need.name.partition(".")[0], [place.path for place in need.searched], need.file)
@@ -111,11 +112,18 @@ def _most_complete(found: Sequence[Copy], need: LibraryNeed, scene: Scene) -> Co
 
 
 def _for_linker(need: LibraryNeed, scene: Scene) -> Finding:
-    name = need.name[3:] if need.name.startswith("-l:") else f"lib{need.name[2:]}.so"
+    name = file_for(need.name)
     found = copies(scene.survey, name)
     usable = next((copy for copy in found if copy.relation in ("same name", "archive")), None)
-    if usable:
-        plight, now = "which is not in a folder that it searches", f"add -L{quote(os.path.dirname(usable.path))}"
+    folder = os.path.dirname(usable.path) if usable else ""
+    if usable and need.file:
+        plight = "which it seeks in run paths and the system's folders, and not in the -L folders"
+        now = f"add -Wl,-rpath-link,{quote(folder)}, or -Wl,-rpath to find it at run time too"
+    elif usable and any(scene.files.real(folder) == scene.files.real(place.path) for place in need.searched):
+        plight = "and would not take the one in its -L folder"
+        now = "with -static or -Bstatic it takes only an archive: drop that flag, or install the static library"
+    elif usable:
+        plight, now = "which is not in a folder that it searches", f"add -L{quote(folder)}"
     elif found and found[0].relation == "other version":
         plight = f"and only the run-time file {short(found[0].path)} is installed"
         now = f"install the library's development package (-dev), or link with -l:{quote(short(found[0].path))}"
@@ -124,12 +132,13 @@ def _for_linker(need: LibraryNeed, scene: Scene) -> Finding:
             "which was not found",
             "install the library's development package (-dev), or add its folder with -L",
         )
+    purpose = f" for {short(need.file)}" if need.file else f" for {need.name}" if name != need.name else ""
     evidence = [Evidence("-L folders:", listing(place.path for place in need.searched))] if need.searched else []
     evidence += [Evidence("found", copy.path, copy.path) for copy in found[:_MOST_COPIES]]
     return Finding(
         LibraryNotFound.code,
-        f"the linker needs {name} for {need.name}, {plight}",
-        None,
+        f"the linker needs {name}{purpose}, {plight}",
+        need.file,
         ALL_UNKNOWN._replace(compiled="fails"),
         (),
         tuple(evidence),
@@ -257,6 +266,11 @@ def _fixes(
         yield advice(f"ask for the file's whole name, such as lib{name}.so: the loader adds no prefix or suffix")
     else:
         yield advice(f"install the package that provides {name}, or put its folder on LD_LIBRARY_PATH")
+    yield from _for_the_builder(need, usable)
+
+
+def _for_the_builder(need: LibraryNeed, usable: Copy | None) -> Iterator[Fix]:
+    name, requester = os.path.basename(need.name), need.file
     if need.was_there:
         yield repair(
             f"keep shipping {name}, with -Wl,-soname as before (CMake: SOVERSION, and the name link of install)"
@@ -273,6 +287,8 @@ def _fixes(
         yield repair(
             f"install the link {name} beside {short(usable.path)} (CMake: set SOVERSION, and use install(TARGETS))"
         )
+    elif usable and ":" in os.path.relpath(usable.path, os.path.dirname(requester)):
+        yield repair("rename its folder, since a colon divides a run path (CMake: CMAKE_INSTALL_PREFIX)")
     elif usable:
         yield repair(f"link {short(requester)} with {run_path_words(requester, os.path.dirname(usable.path))}")
     else:

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from linkdiag.causes.cause import Cause, Clue
 from linkdiag.causes.phrases import (
+    RUST_EXPORT,
     be,
     is_c_library,
     link_name,
     named,
     names_of,
     needed_by,
+    objected,
+    objected_to,
     seen_in,
     short,
     subject_of,
@@ -26,10 +29,12 @@ from linkdiag.formats.identify import Binary
 from linkdiag.loader.local_symbols import local_symbols
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import Fix, repair
-from linkdiag.model.modes import ALL_FAIL, ONLY_COMPILED, Modes
-from linkdiag.model.needs import SymbolNeed
+from linkdiag.model.modes import ALL_FAIL, ALL_UNKNOWN, ONLY_COMPILED, Modes
+from linkdiag.model.needs import Objection, SymbolNeed
 from linkdiag.model.wording import count
+from linkdiag.names.demangle import language
 
+_MARK = 'mark it __attribute__((visibility("default")))'
 _COMPILER_ARCHIVES = ("libgcc", "libc_nonshared", "libclang_rt", "libpthread_nonshared")
 
 
@@ -64,6 +69,9 @@ class NotExported(Cause[Definition]):
         return Clue(need, found[0].file, found[0]) if found else None
 
     def as_last_resort(self, need: SymbolNeed, scene: Scene) -> Clue[Definition] | None:
+        offered = (each for ring in Ring for each in scene.providers(need, ring)) if need.hidden else ()
+        if provider := next(iter(offered), None):
+            return Clue(need, (provider.file, "declared hidden"), provider)
         for each in scene.survey.within(need.name):
             if each.file.kind == "library" and need.mode != "repl" and _was_made_local(each, scene):
                 return Clue(need, each.file, each)
@@ -71,6 +79,8 @@ class NotExported(Cause[Definition]):
 
     def describe(self, clues: Sequence[Clue[Definition]], scene: Scene) -> Finding:
         local, names = clues[0].proof, names_of(clues)
+        if local.reach == "exported":
+            return self._declared_hidden(clues)
         originals = [found for name in names if (found := _in_archive(name, scene))]
         why, cure = _how_it_was_hidden(local, originals[0] if originals else None, scene)
         kept = f" (says its {local.kept.kept_in})" if local.kept and local.kept.kept_in != "file" else ""
@@ -97,6 +107,29 @@ class NotExported(Cause[Definition]):
             (*fixes, cure),
             confidence="high" if local.ring == Ring.LOADED and _was_made_local(local, scene) else "medium",
         )
+
+    def _declared_hidden(self, clues: Sequence[Clue[Definition]]) -> Finding:
+        path, names = clues[0].proof.path, names_of(clues)
+        cure = (
+            'declare it with __attribute__((visibility("default"))), or include its header outside `#pragma GCC '
+            "visibility push(hidden)` (CMake: C_VISIBILITY_PRESET)"
+        )
+        return Finding(
+            self.code,
+            f"{subject_of(names)} {be(names)} declared hidden where it is used, so it cannot come from {short(path)}",
+            clues[0].need.file,
+            ALL_UNKNOWN._replace(compiled="fails"),
+            named(names),
+            (*needed_by(clues), Evidence("exported by", path, path)),
+            (repair(cure),),
+        )
+
+    def of_objections(self, objections: Sequence[Objection]) -> Finding | None:
+        if objections[0].reason != "hidden":
+            return None
+        holder = short(objections[0].file) if objections[0].file else "the file that defines it"
+        message = f"a shared library needs {objected_to(objections)}, which is hidden in {holder}"
+        return objected(self.code, message, objections, [repair(_visible("TARGET"))])
 
     def review(self, path: str, file: Binary, scene: Scene) -> Iterator[Finding]:
         if not isinstance(file, ElfFile) or file.kind != "library":
@@ -161,31 +194,36 @@ def _in_archive(name: str, scene: Scene) -> Definition | None:
 
 def _how_it_was_hidden(local: Definition, original: Definition | None, scene: Scene) -> tuple[str, Fix]:
     name, target = short(local.path), link_name(local.path)
-    mark = 'mark it __attribute__((visibility("default")))'
     if local.file.kind == "program" and local.symbol.visible:
         cure = f"link {name} with -rdynamic (CMake: set_target_properties({name} PROPERTIES ENABLE_EXPORTS ON))"
         return "the default for a program, which exports nothing without -rdynamic", repair(cure)
     if original and original.member and original.symbol.visible and _was_made_local(local, scene):
         return _linker_hid(local.path, original.path)
-    visibility = f"{mark}, or build without -fvisibility=hidden (CMake: generate_export_header({target}))"
+    if language(local.symbol.name) == "rust":
+        return "Rust, which exports only what is marked", repair(RUST_EXPORT)
+    visibility = _visible(target)
     script = "list it under `global:` in the file given to -Wl,--version-script"
     if original and not original.symbol.visible:
         return "hidden visibility, given when it was compiled", repair(visibility)
     if local.source and local.kept and local.kept.table.tells_static_apart:
         cure = (
             f"remove `static` from its definition in {local.source}; with -fvisibility=hidden (CMake: "
-            f"C_VISIBILITY_PRESET), {mark}"
+            f"C_VISIBILITY_PRESET), {_MARK}"
         )
         return f"`static` in {local.source}", repair(cure)
     if local.source:
         cure = (
-            f"remove `static` from its definition in {local.source} and {mark}; or {script} (CMake: "
+            f"remove `static` from its definition in {local.source} and {_MARK}; or {script} (CMake: "
             "target_link_options)"
         )
         return f"`static` in {local.source}, or a version script", repair(cure)
     return "hidden visibility, a version script or --exclude-libs", repair(
         f"{visibility}; with a version script, {script}"
     )
+
+
+def _visible(target: str) -> str:
+    return f"{_MARK}, or build without -fvisibility=hidden (CMake: generate_export_header({target}))"
 
 
 def _linker_hid(library: str, archive: str) -> tuple[str, Fix]:

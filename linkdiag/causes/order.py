@@ -21,6 +21,7 @@ from linkdiag.causes.never_emitted import NeverEmitted
 from linkdiag.causes.not_exported import NotExported
 from linkdiag.causes.not_linkage import NotLinkage
 from linkdiag.causes.not_loaded import NotLoaded
+from linkdiag.causes.not_pic import NotPic
 from linkdiag.causes.python_mismatch import PythonMismatch
 from linkdiag.causes.sanitizer_runtime import SanitizerRuntime
 from linkdiag.causes.shadowed import Shadowed
@@ -52,6 +53,7 @@ CAUSES: tuple[Cause[Any], ...] = (
     AbiMismatch(),
     NeverEmitted(),
     Undefined(),
+    NotPic(),
     DuplicateDefinition(),
     UnknownFormat(),
     DebuggerUnusable(),

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
 from linkdiag.causes.cause import Clue
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.definitions import Definition
 from linkdiag.evidence.rings import Ring
-from linkdiag.model.findings import Confidence, Evidence, SymbolName
-from linkdiag.model.needs import FOUND_BY_WORDS, Place, SymbolNeed, VersionNeed, route_words
+from linkdiag.model.findings import Confidence, Evidence, Finding, SymbolName
+from linkdiag.model.fixes import Fix
+from linkdiag.model.modes import ALL_UNKNOWN
+from linkdiag.model.needs import FOUND_BY_WORDS, Objection, Place, SymbolNeed, VersionNeed, route_words
 from linkdiag.model.quoting import quote
 from linkdiag.model.wording import clipped, count, listing
 from linkdiag.names.demangle import demangle, demangled
 from linkdiag.names.query import Spelling
 
+RUST_EXPORT = 'declare it #[no_mangle] pub extern "C", in a crate of type cdylib'
 _LONGEST_SUBJECT = 80
 
 
@@ -63,7 +66,7 @@ def subject_of(names: Sequence[str]) -> str:
     return first if len(names) == 1 else f"{first} and {count(len(names) - 1, 'other symbol')}"
 
 
-def be(names: Sequence[str]) -> str:
+def be(names: Sized) -> str:
     return "is" if len(names) == 1 else "are"
 
 
@@ -74,7 +77,7 @@ def them(names: Sequence[str]) -> str:
 def needed_by(clues: Sequence[Clue[Any]]) -> list[Evidence]:
     files = list(dict.fromkeys(clue.need.file for clue in clues if clue.need.file))
     lazy = all(isinstance(clue.need, SymbolNeed) and clue.need.lazy for clue in clues)
-    remark = " (Python refuses it at once; a lazy load dies at the first call)" if lazy else ""
+    remark = " (with lazy binding it loads, and dies at the first call)" if lazy else ""
     origins = dict.fromkeys(
         clue.need.origin for clue in clues if isinstance(clue.need, SymbolNeed) and clue.need.origin
     )
@@ -82,6 +85,19 @@ def needed_by(clues: Sequence[Clue[Any]]) -> list[Evidence]:
         *(Evidence("needed by", file + remark, file) for file in files),
         *(Evidence("failed in", each) for each in origins),
     ]
+
+
+def objected(code: str, message: str, objections: Sequence[Objection], fixes: Iterable[Fix]) -> Finding:
+    """A finding whose proof is the tool's own message."""
+    first = objections[0]
+    facts = (("failed in", first.origin), ("message:", first.said))
+    evidence = tuple(Evidence(label, detail) for label, detail in facts if detail)
+    symbols = named(each.symbol for each in objections if each.symbol)
+    return Finding(code, message, first.file, ALL_UNKNOWN._replace(compiled="fails"), symbols, evidence, tuple(fixes))
+
+
+def objected_to(objections: Sequence[Objection]) -> str:
+    return subject_of([each.symbol or "" for each in objections])
 
 
 def seen_in(label: str, definitions: Iterable[Definition], remark: str = "") -> list[Evidence]:

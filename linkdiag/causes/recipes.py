@@ -17,7 +17,7 @@ def recipe_for(needs: Sequence[Need], scene: Scene) -> Recipe | None:
     """None for what cannot be run here: a link, another machine's files, a name from an earlier cell."""
     first, process = needs[0], scene.process
     mode = first.mode if isinstance(first, SymbolNeed) else None
-    if scene.files.sysroot or mode == "compiled" or (isinstance(first, LibraryNeed) and first.name.startswith("-l")):
+    if scene.files.sysroot or mode == "compiled" or (isinstance(first, LibraryNeed) and first.by_linker):
         return None
     lookups = tuple(need.name for need in needs if isinstance(need, SymbolNeed) and need.file is None)
     base = Recipe("python", tuple(process.environment.variables().items()), symbols=lookups[:50])

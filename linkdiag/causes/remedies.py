@@ -8,18 +8,20 @@ from collections.abc import Sequence
 from linkdiag.causes.phrases import short
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.side_effects import harmless_to_preload, harmless_to_search_first
+from linkdiag.evidence.survey import is_sanitizer
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.loader.admission import objection
 from linkdiag.loader.loaded import Loaded
 from linkdiag.model.actions import AddLink, Preload, SearchFirst
 from linkdiag.model.fixes import Fix, workaround
-from linkdiag.model.needs import Place
+from linkdiag.model.needs import Place, SymbolNeed
 from linkdiag.model.wording import listing
 
 _MOST_NEIGHBOURS = 40
 
 
 def load_first(scene: Scene, path: str, *, restart: bool = False, at_startup: bool = False) -> Fix:
+    at_startup = at_startup or is_sanitizer(path) or _needs_its_user(scene, path)
     text = f"load {path} first, with LD_PRELOAD" + ("" if at_startup else " or RTLD_GLOBAL")
     lacking = [need.name for need in scene.process.fork().dlopen(path).failures if not at_startup]
     if lacking:
@@ -27,6 +29,14 @@ def load_first(scene: Scene, path: str, *, restart: bool = False, at_startup: bo
     return workaround(
         text, Preload(path, at_startup), exportable=harmless_to_preload(scene.process, path), restart=restart
     )
+
+
+def _needs_its_user(scene: Scene, path: str) -> bool:
+    """Of two libraries that need each other, ctypes can open neither first, since it binds at once."""
+    process = scene.process.fork()
+    users = [process.at(need.file) for need in scene.needs[:1]]
+    lacking = [need.name for need in process.unmet(process.dlopen(path)) if isinstance(need, SymbolNeed)]
+    return any(user and user.file.dynamic.symbols.definitions(lacking) for user in users)
 
 
 def use_copy(
@@ -48,10 +58,12 @@ def use_copy(
         return [load_first(scene, path, restart=restart)] if reusable else []
 
     folder = os.path.dirname(path)
-    if os.path.basename(path) != name:
+    if os.path.basename(path) != name or (":" in folder and not beside):
         alone = Loaded(file, name, Place(path, "given"), None)
         folders = tuple(place.path for place in scene.process.search.run_path(alone))
         text = f"add the missing link {name} to {path}, which has that SONAME"
+        if short(path) == name:
+            text = f"reach {path} through a link, since no search path can hold a colon"
         return [workaround(text, AddLink(path, name, folders), restart=restart)]
 
     # Putting a system folder first would override everything else on the user's path.

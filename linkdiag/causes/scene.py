@@ -74,8 +74,8 @@ class Scene:
             for definition in self.survey.definitions(need.name, ring)
             if definition.is_library_export
             and binding.choose([definition.symbol], need.version, self.runtime.libc)
-            # A lookup by name alone gets only a default version.
-            and (need.file or need.version or definition.symbol.default_version)
+            # A lookup by name alone gets only a default version, and so does a linker.
+            and ((need.file and need.mode != "compiled") or need.version or definition.symbol.default_version)
         ]
 
     def stands_in_for(self, path: str, file: object) -> Loaded | None:

@@ -71,6 +71,8 @@ class StaticOnly(Cause[Definition]):
         return None
 
     def for_symbol(self, need: SymbolNeed, scene: Scene, ring: Ring) -> Clue[Definition] | None:
+        if need.mode == "compiled":  # a linker can use an archive
+            return None
         found = [each for each in scene.survey.definitions(need.name, ring) if each.reach == "static"]
         if need.version:
             # A version ties a reference to one library. Only that library's own archive, close by, can stand for it.
@@ -95,7 +97,8 @@ class StaticOnly(Cause[Definition]):
         for path, (members, stripped) in takers.items():
             rest = "and, being stripped, may hide more" if stripped else "and left the rest, which it does not use"
             evidence.append(Evidence("partly in", f"{path}, which took {listing(members)} {rest}", path))
-        facts, fixes = wrap_fixes(scene, definitions, whole=requester is None)
+        is_the_compilers = short(first.path) == "libgcov.a"
+        facts, fixes = ([], []) if is_the_compilers else wrap_fixes(scene, definitions, whole=requester is None)
         # A program cannot pass a hidden symbol on to a library.
         hidden = requester is not None and not all(each.symbol.visible for each in definitions)
         what = "static archive" if first.member else "object file"
@@ -235,6 +238,9 @@ def _repairs(definition: Definition, taker: str | None, requester: str | None) -
     name, target = short(definition.path), link_name(definition.path)
     if language(definition.symbol.name) == "swift":
         yield _swift_repair(target)
+        return
+    if name == "libgcov.a":
+        yield repair("it was compiled with --coverage, so link it with --coverage too (CMake: target_link_options)")
         return
     yield repair(
         f"build lib{target}.so with -shared -fPIC and link its users with -l{quote(target)} "

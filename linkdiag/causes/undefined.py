@@ -4,13 +4,24 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from linkdiag.causes.cause import Cause, Clue
-from linkdiag.causes.phrases import link_name, named, names_of, needed_by, seen_in, short, subject_of, them
+from linkdiag.causes.phrases import (
+    RUST_EXPORT,
+    link_name,
+    named,
+    names_of,
+    needed_by,
+    seen_in,
+    short,
+    strict_link,
+    subject_of,
+    them,
+)
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.definitions import Query
 from linkdiag.evidence.rings import Ring
 from linkdiag.formats.archive import Archive
 from linkdiag.model.findings import Evidence, Finding
-from linkdiag.model.fixes import advice, repair
+from linkdiag.model.fixes import Fix, advice, repair
 from linkdiag.model.modes import ALL_FAIL
 from linkdiag.model.needs import SymbolNeed
 from linkdiag.model.wording import count, listing
@@ -64,21 +75,9 @@ class Undefined(Cause[SymbolNeed]):
             advice(f"if it is a plugin of {short(each.path)}, check it with --host {each.path}")
             for each in programs[:1]
         ]
-        if scene.session and not scene.survey.hints.link_dirs:
-            fixes.append(advice("give linkdiag the -I and -L folders that the REPL has: it searched none"))
-        fixes.append(
-            advice("install the library that should define it; if it is installed elsewhere, add --search DIR")
-        )
-        if requester and scene.in_python:  # an extension always leaves Python's own symbols undefined
-            fixes.append(
-                repair(
-                    "rebuild it against the installed libraries, with the -l flag of the one that defines it (CMake: "
-                    "target_link_libraries)"
-                )
-            )
-        elif requester:
-            cure = "add the source or library that defines it to the link, and -Wl,--no-undefined to catch this"
-            fixes.append(repair(f"{cure} (CMake: target_sources or target_link_libraries({link_name(requester)} ...))"))
+        if nearby := _left_out_of_its_source(names[0], requester, scene):
+            evidence.insert(len(needed_by(clues)), nearby[0])
+        fixes += [nearby[1]] if nearby else _fixes(requester, scene)
         return Finding(
             self.code,
             message,
@@ -89,6 +88,39 @@ class Undefined(Cause[SymbolNeed]):
             tuple(fixes),
             confidence="low" if programs else "high",
         )
+
+
+def _fixes(requester: str | None, scene: Scene) -> Iterator[Fix]:
+    if scene.session and not scene.survey.hints.link_dirs:
+        yield advice("give linkdiag the -I and -L folders that the REPL has: it searched none")
+    yield advice("install the library that should define it; if it is installed elsewhere, add --search DIR")
+    if requester:
+        cmake = f"target_sources or target_link_libraries({link_name(requester)} ...)"
+        yield repair(f"add the source or library that defines it to the link (CMake: {cmake}){strict_link(scene)}")
+
+
+def _left_out_of_its_source(name: str, requester: str | None, scene: Scene) -> tuple[Evidence, Fix] | None:
+    """Signs that no library is missing, and that the user's own code lacks a definition."""
+    parts = Spelling(name).parts
+    if name == "main":
+        cure = "define main; for a library pass -shared, and for an object -c (CMake: add_library)"
+        return Evidence("meaning:", "a program starts at main, and no input of the link has it"), repair(cure)
+    if parts.language == "c":
+        rust = scene.survey.select(Query(fragments=[f"{len(name)}{name}17h"]), Ring.LOADED)
+        return (
+            (Evidence("Rust has it", f"under a mangled name, in {rust[0].path}"), repair(RUST_EXPORT)) if rust else None
+        )
+    if parts.language != "c++" or len(parts.path) < 2 or parts.path[0] == "std":
+        return None
+    owner = "".join(f"{len(part)}{part}" for part in parts.path[:-1])
+    found = scene.survey.select(Query(fragments=[f"_ZN{owner}", f"_ZNK{owner}"]), Ring.LOADED)
+    homes = {each.path for each in found if each.symbol.binding == "global"}
+    if requester is None or homes != {requester}:
+        return None
+    fact = Evidence("the rest of", f"{'::'.join(parts.path[:-1])} is in {short(requester)} itself", requester)
+    return fact, repair(
+        f"it is only declared: define it, and build that source (CMake: target_sources){strict_link(scene)}"
+    )
 
 
 def module_without_code(module: str, path: str, library: str, *, stripped: bool) -> Finding:

@@ -27,14 +27,14 @@ from linkdiag.evidence.rings import Ring
 from linkdiag.evidence.survey import library_stem
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import advice, repair
-from linkdiag.model.modes import ONLY_COMPILED, Modes
-from linkdiag.model.needs import SymbolNeed
+from linkdiag.model.modes import ALL_FAIL, ONLY_COMPILED, Modes
+from linkdiag.model.needs import SymbolNeed, VersionNeed
 from linkdiag.model.quoting import quote
 from linkdiag.model.wording import listing
 from linkdiag.names.demangle import language
 
 
-class Underlinked(Cause[Definition]):
+class Underlinked(Cause[Definition | None]):
     code = "underlinked"
     summary = "A library defines the symbol, and the file that uses it does not depend on that library."
     gives = ("symbol",)
@@ -48,18 +48,23 @@ class Underlinked(Cause[Definition]):
         so that the build fails in place of the user.
     """
 
-    def for_symbol(self, need: SymbolNeed, scene: Scene, ring: Ring) -> Clue[Definition] | None:
-        if need.mode == "compiled":  # to a linker, an archive is as good a provider as any
-            archives = (each for each in scene.survey.definitions(need.name, ring) if each.reach == "static")
-            best = best_provider(need, scene, ring) or next(archives, None)
+    def for_version(self, need: VersionNeed, scene: Scene) -> Clue[Definition | None] | None:
+        return None if need.provider else Clue(need, (need.file, need.library), None)
+
+    def for_symbol(self, need: SymbolNeed, scene: Scene, ring: Ring) -> Clue[Definition | None] | None:
+        if need.mode == "compiled":
+            best = _for_a_linker(need, scene, ring)
         else:
             best = best_provider(need, scene, ring) if need.file and ring != Ring.LOADED else None
         return Clue(need, (need.file, best.file), best) if best else None
 
-    def describe(self, clues: Sequence[Clue[Definition]], scene: Scene) -> Finding:
-        provider, names, path = clues[0].proof, names_of(clues), clues[0].need.file or ""
-        if isinstance(clues[0].need, SymbolNeed) and clues[0].need.mode == "compiled":
-            return self._failed_link(clues)
+    def describe(self, clues: Sequence[Clue[Definition | None]], scene: Scene) -> Finding:
+        need, provider, names = clues[0].need, clues[0].proof, names_of(clues)
+        path = need.file or ""
+        if provider is None:
+            return self._dependency_removed(clues)
+        if isinstance(need, SymbolNeed) and need.mode == "compiled":
+            return self._failed_link(provider, clues)
         requester = scene.process.at(path)
         depends = listing((requester.dependencies or ()) if requester else (), 6)
         evidence = [
@@ -86,31 +91,69 @@ class Underlinked(Cause[Definition]):
             confidence="low" if _may_be_a_namesake(provider, names) else confidence_at(provider.ring),
         )
 
-    def _failed_link(self, clues: Sequence[Clue[Definition]]) -> Finding:
-        provider, names = clues[0].proof, names_of(clues)
-        folder, name = os.path.split(provider.path)
-        flags = (
-            f"-l{quote(link_name(name))}"
-            if name.startswith("lib") and name.endswith((".so", ".a"))
-            else quote(provider.path)
+    def _dependency_removed(self, clues: Sequence[Clue[Definition | None]]) -> Finding:
+        needs = [clue.need for clue in clues if isinstance(clue.need, VersionNeed)]
+        path, library = needs[0].file, needs[0].library
+        return Finding(
+            self.code,
+            f"{short(path)} asks for versions of {library} and does not depend on it, so the loader aborts",
+            path,
+            ALL_FAIL,
+            named(names_of(clues)),
+            (Evidence("needed by", path, path), Evidence("asks for", listing(need.version for need in needs))),
+            (
+                advice(f"put the dependency back: patchelf --add-needed {quote(library)} {quote(path)}"),
+                repair(
+                    "link it again, in place of patchelf --remove-needed, which leaves the versions behind "
+                    f"(CMake: target_link_libraries({link_name(path)} ...))"
+                ),
+            ),
         )
-        if flags.startswith("-l") and provider.ring != Ring.SYSTEM:
+
+    def _failed_link(self, provider: Definition, clues: Sequence[Clue[Definition | None]]) -> Finding:
+        names, (folder, name) = names_of(clues), os.path.split(provider.path)
+        is_library = name.startswith("lib") and name.endswith((".so", ".a"))
+        flags = f"-l{quote(link_name(name))}" if is_library else quote(provider.path)
+        if is_library and provider.ring != Ring.SYSTEM:
             flags = f"-L{quote(folder)} {flags}"
+        fixes = [
+            advice(f"put {flags} at the end of the link command: a linker reads its inputs once, from left to right")
+        ]
+        if provider.symbol.position < 0:
+            lto = "its code is for link-time optimisation: link with -flto and the compiler that made it"
+            fixes.append(advice(f"if it is there already, {lto}; lld cannot read GCC's"))
+        if provider.file.kind == "object":
+            fixes.append(repair(f"build the source of {name} into the target (CMake: target_sources)"))
+        else:
+            fixes.append(
+                repair(f"declare the dependency (CMake: target_link_libraries(TARGET PRIVATE {link_name(name)}))")
+            )
+        evidence = [*needed_by(clues), *seen_in("defined in", (clue.proof for clue in clues if clue.proof))]
+        if doubtful := _may_be_a_namesake(provider, names):
+            evidence.append(
+                Evidence("but", "that may be a stranger of the same name, and your own source may be missing")
+            )
         return Finding(
             self.code,
             f"{subject_of(names)} {be(names)} in {name}, which was not linked after the code that uses {them(names)}",
             clues[0].need.file,
             Modes("fails", "unknown", "unknown", "unknown"),
             named(names),
-            (*needed_by(clues), *seen_in("defined in", (clue.proof for clue in clues))),
-            (
-                advice(
-                    f"put {flags} at the end of the link command: a linker reads its inputs once, from left to right"
-                ),
-                repair(f"declare the dependency (CMake: target_link_libraries(TARGET PRIVATE {link_name(name)}))"),
-            ),
-            confidence=confidence_at(provider.ring),
+            tuple(evidence),
+            tuple(fixes),
+            confidence="low" if doubtful else confidence_at(provider.ring),
         )
+
+
+def _for_a_linker(need: SymbolNeed, scene: Scene, ring: Ring) -> Definition | None:
+    """To a linker, an archive is as good a provider as any. In a build tree it stands for its objects."""
+    if need.name == "main" and ring > Ring.REQUESTED:  # a few of the system's archives bring their own
+        return None
+    static = [each for each in scene.survey.definitions(need.name, ring) if each.reach == "static"]
+    shared = None if need.hidden else best_provider(need, scene, ring)
+    if shared or not static:
+        return shared
+    return next((each for each in (*static, *scene.survey.within(need.name)) if each.member), static[0])
 
 
 def best_provider(need: SymbolNeed, scene: Scene, ring: Ring) -> Definition | None:

@@ -37,7 +37,7 @@ class VersionMissing(Cause[Gap]):
     """
 
     def for_version(self, need: VersionNeed, scene: Scene) -> Clue[Gap] | None:
-        return Clue(need, need.provider, Gap(need.provider, need.version))
+        return Clue(need, need.provider, Gap(need.provider, need.version)) if need.provider else None
 
     def for_symbol(self, need: SymbolNeed, scene: Scene, ring: Ring) -> Clue[Gap] | None:
         if ring != Ring.LOADED or scene.providers(need, ring):
@@ -70,9 +70,8 @@ class VersionMissing(Cause[Gap]):
             evidence.append(
                 Evidence("offers", listing(dict.fromkeys([*newest, *reversed(offered)])) or "no symbol versions")
             )
-        return Finding(
-            self.code, message, requester, ALL_FAIL, named(names), tuple(evidence), _fixes(requester, path, wanted)
-        )
+        fixes = _fixes(requester, path, wanted) if wanted else _for_a_retired_symbol(path)
+        return Finding(self.code, message, requester, ALL_FAIL, named(names), tuple(evidence), fixes)
 
 
 def newly_required(requirement: Requirement, before: str) -> Finding:
@@ -100,8 +99,17 @@ def _newest_of_each_family(offered: Sequence[str], wanted: Sequence[str]) -> lis
     ]
 
 
+def _for_a_retired_symbol(provider: str) -> tuple[Fix, ...]:
+    return (
+        advice(f"{short(provider)} keeps it only for old binaries: use what replaced it, or an older release"),
+        repair(
+            "name the old version with .symver in the source, or build with an older --sysroot (CMake: CMAKE_SYSROOT)"
+        ),
+    )
+
+
 def _fixes(requester: str | None, provider: str, wanted: Sequence[str]) -> tuple[Fix, ...]:
-    user, newest = short(requester), wanted[-1] if wanted else "that symbol"
+    user, newest = short(requester), wanted[-1]
     if newest.startswith("GLIBC_"):
         now = f"use a build of {user} for an older glibc, or a newer system or container; glibc cannot be swapped alone"
     else:

@@ -11,6 +11,7 @@ from linkdiag.evidence.copies import copies
 from linkdiag.evidence.rings import Ring
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.source import DamagedError
+from linkdiag.loader.linkable import file_for, linker_refusal
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import advice, repair
 from linkdiag.model.modes import ALL_FAIL
@@ -41,6 +42,8 @@ class WrongPlatform(Cause[Stranger]):
         of_the_c_library = need.name.startswith(("libc.", "libm.so", "libdl.so", "ld-")) or "/ld" in need.name
         if of_the_c_library and (clue := self._other_libc(need, scene)):
             return clue
+        if need.by_linker:
+            return self._skipped_by_the_linker(need, scene)
         last = need.refusals[-1] if need.refusals else None
         if last and last.obstacle == "platform":
             return Clue(need, last.place.path, Stranger(last.place.path, last.detail, last.place))
@@ -50,6 +53,14 @@ class WrongPlatform(Cause[Stranger]):
         # musl answers to glibc's file names, so a glibc build gets as far as the symbols that musl lacks.
         from_glibc = (need.version or "").startswith("GLIBC_")
         return self._other_libc(need, scene) if from_glibc and ring == Ring.LOADED else None
+
+    def _skipped_by_the_linker(self, need: LibraryNeed, scene: Scene) -> Clue[Stranger] | None:
+        nearby = [copy for copy in copies(scene.survey, file_for(need.name)) if copy.ring <= Ring.REQUESTED]
+        refusals = [linker_refusal(copy.path, copy.file, scene.runtime.target) for copy in nearby if copy.file]
+        foreign = [each for each in refusals if each and each.obstacle == "platform"]
+        if not foreign or len(foreign) < len(refusals):
+            return None
+        return Clue(need, need.name, Stranger(foreign[0].place.path, foreign[0].detail, foreign[0].place))
 
     def _other_libc(self, need: Need, scene: Scene) -> Clue[Stranger] | None:
         file = scene.files.find(need.file) if need.file else None

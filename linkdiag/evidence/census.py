@@ -66,10 +66,12 @@ class Census:
         for name in names:
             definitions = self._definitions.get(name, [])
             users = tuple(dict.fromkeys(self._users.get(name, ())))
-            verdicts = reach([each for each in definitions if each.ring == Ring.LOADED], spelling.version)
-            reports.append(
-                SymbolReport(name, shown[name], tuple(map(sighted, definitions)), *verdicts, users, neighbours)
-            )
+            modes, reasons = reach([each for each in definitions if each.ring == Ring.LOADED], spelling.version)
+            if modes.dlopen == "ok" and spelling.name.isidentifier() and shown[name].startswith(f"{spelling.name}("):
+                caveat = f', under its mangled name: dlsym("{spelling.name}") fails without extern "C"'
+                reasons = (reasons[0], reasons[1] + caveat, *reasons[2:])
+            sightings = tuple(map(sighted, definitions))
+            reports.append(SymbolReport(name, shown[name], sightings, modes, reasons, users, neighbours))
         return reports
 
 

@@ -10,6 +10,7 @@ from linkdiag.evidence.rings import Ring
 from linkdiag.formats.archive import Archive, Member
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.elf.symbols import SymbolTable
+from linkdiag.formats.strings import NamePool
 from linkdiag.formats.symbol import Symbol
 from linkdiag.loader.binding import is_export
 from linkdiag.loader.local_symbols import LocalSymbols, local_symbols
@@ -64,6 +65,9 @@ class Query(NamedTuple):
         exact = [symbol for symbols in table.definitions(self.names).values() for symbol in symbols]
         return exact + table.containing(self.fragments, self.also)
 
+    def of_names(self, names: Collection[str]) -> list[str]:
+        return [*(name for name in names if name in self.names), *NamePool(names).containing(self.fragments)]
+
     def of_archive(self, archive: Archive) -> list[tuple[Member, Symbol]]:
         return archive.definitions([*self.names, *archive.names_containing(self.fragments)])
 
@@ -78,6 +82,7 @@ def definitions_in(seen: Sighting, query: Query, runtime: Runtime, *, with_local
                 yield Definition(symbol, path, file, ring, "static", member)
     elif file.kind == "object":
         symbols = query.of_table(file.symbol_table) if file.symbol_table else []
+        symbols = symbols or [Symbol(name) for name in query.of_names(file.lto_names)]
         yield from (Definition(symbol, path, file, ring, "static") for symbol in symbols if symbol.binding != "local")
     elif file.kind in ("library", "program") and (ring == Ring.LOADED or file.libc in (None, runtime.libc)):
         exports = (

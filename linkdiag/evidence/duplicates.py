@@ -14,6 +14,7 @@ from linkdiag.filesystem.view import FileSystem
 from linkdiag.formats.archive import Archive, Member
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.source import DamagedError
+from linkdiag.loader.binding import choose, is_export
 from linkdiag.loader.python_host import is_extension_name
 from linkdiag.names.demangle import demangle
 from linkdiag.names.query import Spelling
@@ -62,6 +63,14 @@ def shared_state(
         if held and not os.path.basename(archive or "").startswith(_COMPILER_ARCHIVES):
             found.append(SharedState(paths, tuple(sorted(held)), archive))
     return found
+
+
+def rival_exports(first: ElfFile, second: ElfFile) -> list[str]:
+    """The strong exports of the second that the first takes over. Different versions keep them apart."""
+    table = second.dynamic.symbols
+    offered = [each for each in table.at(table.global_positions()) if each.binding == "global" and is_export(each)]
+    held = first.dynamic.symbols.definitions({each.name for each in offered})
+    return sorted({each.name for each in offered if choose(held.get(each.name, ()), each.version)})
 
 
 def _state_of(file: ElfFile, *, statics: bool) -> list[tuple[str, int, bool]]:

@@ -9,7 +9,9 @@ from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary
 from linkdiag.formats.source import DamagedError
+from linkdiag.loader.loaded import Loaded
 from linkdiag.loader.local_symbols import local_symbols, unexported
+from linkdiag.loader.process import Process
 from linkdiag.model.sections import FileSummary
 
 
@@ -30,10 +32,23 @@ def inventory(files: FileSystem, path: str, file: Binary) -> FileSummary:
         return FileSummary(path, "other")
 
 
-def is_remarkable(files: FileSystem, path: str, file: Binary) -> bool:
+def releases_together(process: Process) -> list[tuple[Loaded, Loaded]]:
+    """The pairs like libf.so.1 and libf.so.2 that are in one scope, the earlier one first."""
+    earliest: dict[str, Loaded] = {}
+    pairs = []
+    for library in process.loaded:
+        stem, numbered, _ = (library.file.dynamic.soname or "").partition(".so.")
+        first = earliest.setdefault(stem, library) if numbered else library
+        if first is not library and first in process.scope_of(library):
+            pairs.append((first, library))
+    return pairs
+
+
+def is_remarkable(process: Process, path: str, file: Binary) -> bool:
     """False for a file in which no cause's `review` could find anything."""
-    if not isinstance(file, ElfFile) or file.kind == "object" or file.section_damage:
+    if not isinstance(file, ElfFile) or file.kind == "object" or file.section_damage or releases_together(process):
         return True
+    files = process.files
     folders = (os.path.dirname(path), os.path.dirname(files.real(path)))
     beside = any(name.endswith(".a") for folder in folders for name in files.entries(folder))
     return file.kind == "library" and (beside or file.executable_stack is not None)

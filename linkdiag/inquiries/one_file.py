@@ -34,7 +34,7 @@ def check_file(
     program = outcome.process.program
     host = program.path if program and program.path != path else None
     summary = inventory(machine.files, path, file)._replace(host=host, assumed=len(outcome.assumed))
-    if needs or hidden or is_remarkable(machine.files, path, file):
+    if needs or hidden or is_remarkable(outcome.process, path, file):
         return _explained(summary, file, outcome, needs, hints, hidden=hidden)
     return summary, []
 

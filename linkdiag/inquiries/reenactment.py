@@ -14,8 +14,8 @@ from linkdiag.filesystem.binaries import candidates_below
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.inquiries.swift_scenes import SwiftScenes
 from linkdiag.loader.context import Machine, Outcome
-from linkdiag.loader.linkable import refused_by_the_linker
-from linkdiag.messages.complaint import Complaint, Transcript
+from linkdiag.loader.linkable import linker_refusal
+from linkdiag.messages.complaint import ANY_VERSION, Complaint, Transcript
 from linkdiag.model.needs import ExtensionNeed, LibraryNeed, Need, Obstacle, Place, SymbolNeed, VersionNeed, refused
 from linkdiag.names.query import Spelling
 
@@ -72,10 +72,13 @@ class Reenactment:
     def _linker_inputs(self, complaint: Complaint) -> list[Need]:
         """A library that the linker did not find, or a file that it would not take."""
         if complaint.kind == "library":
-            return [LibraryNeed(complaint.name, None, tuple(Place(each, "given") for each in self._hints.link_dirs))]
+            searched = tuple(Place(each, "given") for each in self._hints.link_dirs)
+            requester = complaint.file and (self._here(complaint.file) or complaint.file)
+            return [LibraryNeed(complaint.name, requester, searched, by_linker=True)]
         path = self._here(re.sub(r"\([^()]*\)$", "", complaint.name))  # of libx.a(member.o), the archive
         file = self._files.find(path) if path else None
-        return refused_by_the_linker(path, file, self._machine.runtime.target) if path and file else []
+        refusal = linker_refusal(path, file, self._machine.runtime.target) if path and file else None
+        return [LibraryNeed(refusal.place.path, None, refusals=(refusal,))] if refusal else []
 
     def _here(self, printed: str) -> str | None:
         """The file that a message names. One that was copied here from elsewhere is found through -L or --search."""
@@ -103,12 +106,17 @@ class Reenactment:
         """Symbols that a debugger, a JIT, dlsym or a linker sought by name."""
         first, mode = complaints[0], MODE_OF_TOOL[complaints[0].tool]
         requester = self._here(first.file) if first.file else None
-        needs = [SymbolNeed(each.name, requester, each.version, mode=mode, origin=each.origin) for each in complaints]
+        needs = [
+            SymbolNeed(
+                each.name, requester, each.version, mode=mode, origin=each.origin, hidden=each.reason == "hidden"
+            )
+            for each in complaints
+        ]
         if mode in ("repl", "jit") and self._is_swift(needs):
             return self._swift_scenes().of_lookups(needs, self._transcript.imports)
         hints = self._hints._replace(paths=(*self._hints.paths, *filter(None, [requester])) or tuple(self._homes))
         if mode == "compiled":
-            return [Scene.of_lookups(self._machine.start(), needs, hints)]
+            return self._of_a_link(needs, hints)
         named = [f"{folder}/lib{name}.so" for name in self._link for folder in hints.link_dirs]
         guessed = (*self._binaries, *named) if self._machine.mapped is None else ()
         opened = [(path, file) for path in guessed if (file := self._files.find(path))]
@@ -117,6 +125,18 @@ class Reenactment:
         bare = scene if scene.needs or mode == "dlopen" else Scene.of_lookups(self._machine.start(), needs, hints)
         bare.doubtful = bare is not scene
         return [bare]
+
+    def _of_a_link(self, needs: Sequence[SymbolNeed], hints: Hints) -> list[Scene]:
+        """A library that asks for a version has named its provider, which the linker seeks in the -L folders."""
+        scenes, requester = [], needs[0].file
+        if requester and any(need.version for need in needs):
+            environment = self._machine.environment
+            path = (*environment.library_path, *hints.link_dirs)
+            process = self._machine.start(environment=environment._replace(library_path=path))
+            lacking = [each for each in process.unmet(process.dlopen(requester)) if isinstance(each, VersionNeed)]
+            scenes.append(Scene(process, lacking, hints, requester))
+            needs = [need for need in needs if all(need.version != each.version for each in lacking)]
+        return [*scenes, Scene.of_lookups(self._machine.start(), needs, hints)]
 
     def _is_swift(self, needs: Sequence[SymbolNeed]) -> bool:
         """A C name does not show that Swift asked for it, but modules in the -I folders do."""
@@ -192,7 +212,9 @@ def _is_meant(need: Need, complaint: Complaint, names: set[str]) -> bool:
     if isinstance(need, SymbolNeed):
         return complaint.kind == "symbol" and need.name in names and _same_name(need.file, complaint.file)
     if isinstance(need, VersionNeed):
-        return need.version in names or (complaint.kind == "symbol" and not names.isdisjoint(need.symbols))
+        return bool(names & {need.version, ANY_VERSION}) or (
+            complaint.kind == "symbol" and not names.isdisjoint(need.symbols)
+        )
     if isinstance(need, ExtensionNeed):
         return False
     tried = (need.name, *(refusal.place.path for refusal in need.refusals))

@@ -12,28 +12,28 @@ from linkdiag.loader.runtime import Runtime
 from linkdiag.model.needs import Obstacle
 
 
-class Objection(NamedTuple):
+class Rejection(NamedTuple):
     obstacle: Obstacle
     detail: str
     search_goes_on: bool = False
 
 
-def objection(file: Binary, runtime: Runtime) -> Objection | None:
+def objection(file: Binary, runtime: Runtime) -> Rejection | None:
     if isinstance(file, Unusable):
-        return Objection("platform" if file.is_foreign else "damaged", file.description)
+        return Rejection("platform" if file.is_foreign else "damaged", file.description)
     if not isinstance(file, ElfFile):
         what = "a static archive" if isinstance(file, Archive) else "a linker script"
-        return Objection("damaged", f"{what}, which only a linker can read")
+        return Rejection("damaged", f"{what}, which only a linker can read")
     if file.target != runtime.target:
         # glibc expects the folders of several CPUs on one path. musl takes the first file of that name.
-        return Objection("platform", f"built for {file.target}", search_goes_on=runtime.libc == "glibc")
+        return Rejection("platform", f"built for {file.target}", search_goes_on=runtime.libc == "glibc")
     if file.operating_system and runtime.libc == "glibc":
-        return Objection("platform", f"built for {file.operating_system}")
+        return Rejection("platform", f"built for {file.operating_system}")
     try:
         if file.kind != "library":
             article = "an" if file.kind == "object" else "a"
-            return Objection("damaged", f"{article} {file.kind}, not a shared library")
+            return Rejection("damaged", f"{article} {file.kind}, not a shared library")
         file.validate()
     except DamagedError as error:
-        return Objection("damaged", str(error))
+        return Rejection("damaged", str(error))
     return None

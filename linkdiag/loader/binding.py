@@ -164,16 +164,19 @@ def _missing_versions(
     dynamic, needs = library.file.dynamic, []
     for number, required in dynamic.required_versions.items():
         provider = next((other for other in scope if required.library in other.names), None)
-        if provider is None or required.name in provider.file.dynamic.versions.values():
+        if provider and required.name in provider.file.dynamic.versions.values():
             continue
-        offered = provider.file.dynamic
         users = [symbol for symbol in bound if dynamic.symbols.version_number(symbol.position) == number]
-        if offered.defines_versions:
+        if provider is None:  # an assertion fails, as after `patchelf --remove-needed`
+            fatal = all(required.library != dependency.name for dependency in dynamic.dependencies)
+        elif (offered := provider.file.dynamic).defines_versions:
             fatal = not required.weak
         else:
             strict = runtime.version < _TOLERATES_UNVERSIONED_SINCE and not offered.has_symbol_versions
             fatal = strict and any(bound[symbol] is provider and _is_looked_up(symbol, library) for symbol in users)
         if fatal:
             names = tuple(sorted(symbol.name for symbol in users))
-            needs.append(VersionNeed(required.name, required.library, provider.path, library.path, names))
+            needs.append(
+                VersionNeed(required.name, required.library, provider.path if provider else "", library.path, names)
+            )
     return needs

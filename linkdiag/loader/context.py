@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from linkdiag.filesystem.view import FileSystem
 from linkdiag.formats.elf.file import ElfFile
-from linkdiag.formats.identify import Binary
+from linkdiag.formats.identify import Binary, named_like_library
 from linkdiag.formats.source import DamagedError
 from linkdiag.loader import binding
 from linkdiag.loader.linkable import is_for_the_loader, is_program, link_needs
@@ -148,7 +148,7 @@ class Machine:
         """`found_elsewhere` are libraries that whatever loads the file would have found for it."""
         if not is_for_the_loader(path, file):
             return Outcome(self.start(), Load(), link_needs(path, file))
-        if isinstance(file, ElfFile) and is_program(file):
+        if isinstance(file, ElfFile) and is_program(file) and not _is_named_for_dlopen(path):
             return self._run(path, file)
         if self.host:  # one that was seen running has started, whatever the model thinks
             return self._open(self.start(), path, found_elsewhere, host_counts=self.mapped is None)
@@ -223,6 +223,11 @@ class Machine:
         if file.interpreter:
             return LibraryNeed(file.interpreter, path, (Place(self.files.locate(file.interpreter), "interpreter"),))
         return None
+
+
+def _is_named_for_dlopen(path: str) -> bool:
+    name = os.path.basename(path)
+    return is_extension_name(path) or (name.startswith("lib") and ".so" in name and named_like_library(name))
 
 
 def _python_needs(outcome: Outcome) -> list[SymbolNeed]:

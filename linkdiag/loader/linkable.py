@@ -9,7 +9,7 @@ from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary, Unusable
 from linkdiag.formats.source import DamagedError
 from linkdiag.formats.target import Target
-from linkdiag.model.needs import Need, refused
+from linkdiag.model.needs import Need, Place, Refusal, refused
 
 
 def is_program(file: Binary) -> bool:
@@ -42,16 +42,22 @@ def link_needs(path: str, file: Binary, *, thorough: bool = True) -> list[Need]:
     return []
 
 
-def refused_by_the_linker(path: str, file: Binary, target: Target) -> list[Need]:
+def file_for(wanted: str) -> str:
+    """The shared library that a linker's `-lNAME` or `-l:FILE` stands for."""
+    return wanted[3:] if wanted.startswith("-l:") else f"lib{wanted[2:]}.so" if wanted.startswith("-l") else wanted
+
+
+def linker_refusal(path: str, file: Binary, target: Target) -> Refusal | None:
     """Unlike the loader, a linker takes scripts, archives and objects."""
+    place = Place(path, "given")
     if isinstance(file, Unusable):
-        return [refused(path, "platform" if file.is_foreign else "damaged", file.description)]
+        return Refusal(place, "platform" if file.is_foreign else "damaged", file.description)
     try:
         parts = map(file.object_of, file.members()) if isinstance(file, Archive) else [file]
         if foreign := next((part for part in parts if isinstance(part, ElfFile) and part.target != target), None):
-            return [refused(path, "platform", f"built for {foreign.target}")]
-        if isinstance(file, ElfFile) and file.kind == "library":
+            return Refusal(place, "platform", f"built for {foreign.target}")
+        if isinstance(file, Archive) or (isinstance(file, ElfFile) and file.kind == "library"):
             file.validate()
     except DamagedError as error:
-        return [refused(path, "damaged", str(error))]
-    return link_needs(path, file)
+        return Refusal(place, "damaged", str(error))
+    return None

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from linkdiag.model.needs import Reason
+
 Kind = Literal[
     "symbol",
     "version",
@@ -14,10 +16,12 @@ Kind = Literal[
     "exec-stack",
     "python-init",
     "module",
+    "objection",
     "foreign",
 ]
 Tool = Literal["lldb", "jit", "loader", "linker", "macos", "windows"]
 Language = Literal["swift", "python"]
+ANY_VERSION = "information"  # stands for a version's name, when the loader says only that a library has none
 
 
 class Complaint(NamedTuple):
@@ -33,6 +37,7 @@ class Complaint(NamedTuple):
     provider: str | None = None  # The library that lacks the version.
     origin: str | None = None  # "cell 2" or "line 1234".
     meaning: str | None = None  # What a foreign message means, or the loader's reason for refusing a file.
+    reason: Reason | None = None  # Of an objection; or "hidden", for a symbol that its user declares so.
 
 
 class Transcript(NamedTuple):

@@ -23,7 +23,7 @@ _TRANSLATED = re.compile(
 _TRANSLATED_NAME = re.compile(r"""[`'"«»„] ?([^`'"«»„]{1,4096}?) ?['"«»]""")
 
 
-def _input(words: str) -> str | None:
+def input_named(words: str) -> str | None:
     """The object, archive member or library that these words name."""
     found = _INPUT.search(words)
     if not found:
@@ -55,7 +55,9 @@ def _undefined_reference(spot: Spot) -> Iterator[Complaint]:
         name = tail.strip("`'\" ")  # Markdown eats the backtick.
     if name:
         version = _GOLD_VERSION.match(tail, len(name) + 2)
-        yield _symbol(spot, name, _input(spot.head) or _enclosing_object(spot), version[1] if version else None)
+        complaint = _symbol(spot, name, input_named(spot.head) or _enclosing_object(spot), version and version[1])
+        is_hidden = f" symbol `{name}' isn't defined" in spot.text[spot.end : spot.end + 4096]
+        yield complaint._replace(reason="hidden") if is_hidden else complaint
 
 
 def _enclosing_object(spot: Spot) -> str | None:
@@ -64,37 +66,35 @@ def _enclosing_object(spot: Spot) -> str | None:
     end = max(above.rfind(": in function "), above.rfind(": In function "))
     if end < 0 or not all("undefined reference" in line for line in above[end:].split("\n")[1:-1] if line.strip()):
         return None
-    return _input(above[above.rfind("\n", 0, end) + 1 : end].strip())
+    return input_named(above[above.rfind("\n", 0, end) + 1 : end].strip())
 
 
 def _translated_reference(spot: Spot) -> Iterator[Complaint]:
     if ":(." in spot.head and _TRANSLATED.search(spot.tail) and (name := _TRANSLATED_NAME.search(spot.tail)):
-        yield _symbol(spot, name[1], _input(spot.head))
+        yield _symbol(spot, name[1], input_named(spot.head))
 
 
 def _lld_undefined(spot: Spot) -> Iterator[Complaint]:
     found = re.match(r"(?:(?:hidden|protected|internal) )?symbol: |reference(?: due to [\w-]+)?: ", spot.tail)
     if found and _LINKER.search(spot.head) and (name := spot.tail[found.end() :]):
         lines = (line.removeprefix("referenced by ") for _, line in islice(spot.following(), 2))
-        yield _symbol(spot, name, next(filter(None, map(_lld_input, lines)), None))
+        complaint = _symbol(spot, name, next(filter(None, map(lld_input, lines)), None))
+        yield complaint._replace(reason="hidden") if spot.tail.startswith(("hidden", "internal")) else complaint
 
 
-def _lld_input(line: str) -> str | None:
+def lld_input(line: str) -> str | None:
     if "error: " in line:
         return None
     member, _, archive = line.partition(" in archive ")
-    file = _input(member.partition(" (disallowed by")[0])
+    file = input_named(member.partition(" (disallowed by")[0])
     return f"{archive}({file})" if archive and file else file
 
 
 def _hidden(spot: Spot) -> Iterator[Complaint]:
-    """GNU ld names the object that hides the symbol. Only lld names the library that wants it."""
     name = quoted(spot.tail)
-    if name and spot.head.endswith((": hidden", ": local", ": internal", ": protected", ": non-exported")):
-        rest = spot.tail[len(name) + 2 :]
-        _, referenced, library = rest.partition("is referenced by DSO")
-        if referenced or rest.startswith(" isn't defined"):
-            yield _symbol(spot, name, library.strip("' ") or None)
+    is_private = name and spot.head.endswith((": hidden", ": local", ": internal", ": protected"))
+    if is_private and spot.tail[len(name) + 2 :].startswith((" isn't defined", " is not defined locally")):
+        yield _symbol(spot, name, None)._replace(reason="hidden")
 
 
 def _cannot_find(spot: Spot) -> Iterator[Complaint]:
@@ -112,7 +112,7 @@ def _needed(spot: Spot) -> Iterator[Complaint]:
 def _unusable(spot: Spot, kind: Kind, words: str, reason: str) -> Iterator[Complaint]:
     # Only GNU ld has these words, and it does not always give its name.
     unsigned = spot.words == ": file not recognized" or spot.head.endswith(": error adding symbols: ")
-    if (unsigned or _LINKER.search(spot.head)) and (name := _input(words)):
+    if (unsigned or _LINKER.search(spot.head)) and (name := input_named(words)):
         yield Complaint(kind, "linker", name, spot.line, meaning=reason)
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from linkdiag.messages import wrappers
-from linkdiag.messages.complaint import Complaint, Kind
+from linkdiag.messages.complaint import ANY_VERSION, Complaint, Kind
 from linkdiag.messages.fields import first_symbol, is_shared, last_path, quoted, split_version, starts_message
 from linkdiag.messages.reasons import refusal
 from linkdiag.messages.spot import Spot, Wording
@@ -96,6 +96,13 @@ def _version(spot: Spot) -> Iterator[Complaint]:
         yield Complaint("version", "loader", found[1], spot.line, file=file, provider=provider or None)
 
 
+def _without_versions(spot: Spot) -> Iterator[Complaint]:
+    """It is only a warning, unless the loader then dies of it."""
+    if "Inconsistency detected by ld.so" in spot.text[spot.end : spot.end + 4096]:
+        file = _in_brackets(spot.tail, "(required by ")
+        yield Complaint("version", "loader", ANY_VERSION, spot.line, file=file, provider=last_path(spot.head) or None)
+
+
 def _refused(spot: Spot) -> Iterator[Complaint]:
     """The anchor is the end of a library's name, so that the reason may be in any language."""
     reason = refusal(spot.tail.removeprefix("dlopen: ")[:_REASON_LENGTH].partition('", ')[0])
@@ -165,6 +172,7 @@ def _musl_lookup(spot: Spot) -> Iterator[Complaint]:
 
 WORDINGS = (
     Wording("undefined symbol: ", _undefined, gist=_last_fields),
+    Wording(": no version information available", _without_versions),
     Wording(" not defined in file ", _not_in_file),
     Wording(re.compile(r"""version (?=[`'"]?[\w.+-]{1,80}[`'"]? not found)"""), _version),
     Wording(re.compile(r"\.so(?:\.[\w.-]{1,40})?: (?!undefined |version |error: |\S{1,200}\.so[.:])"), _refused),

@@ -10,7 +10,7 @@ import re
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from linkdiag.messages import foreign, jit, linker, lldb, loader, wrappers
+from linkdiag.messages import foreign, jit, linker, lldb, loader, objections, wrappers
 from linkdiag.messages.cleaning import margin
 from linkdiag.messages.complaint import Complaint
 from linkdiag.messages.fields import is_shared
@@ -18,7 +18,7 @@ from linkdiag.messages.spot import Spot, Wording
 
 MOST_COMPLAINTS = 5000
 
-_WORDINGS = (*lldb.WORDINGS, *jit.WORDINGS, *loader.WORDINGS, *wrappers.WORDINGS, *linker.WORDINGS, *foreign.WORDINGS)
+_WORDINGS = [each for tool in (lldb, jit, loader, wrappers, linker, objections, foreign) for each in tool.WORDINGS]
 _LONGEST_HEAD = 4096
 _LONGEST_TAIL = 1 << 20
 _REMEMBERED = 50_000

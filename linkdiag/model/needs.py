@@ -21,6 +21,7 @@ FoundBy = Literal[
     "observed",
 ]
 Obstacle = Literal["platform", "damaged", "unreadable", "no-dlopen", "exec-stack", "static-tls", "sanitizer", "outside"]
+Reason = Literal["hidden", "not-pic", "defined-twice", "no-index", "thread-local", "resized"]
 
 FOUND_BY_WORDS: dict[FoundBy, str] = {
     "given": "the path given",
@@ -67,12 +68,13 @@ class LibraryNeed(NamedTuple):
     ignorable: bool = False  # the loader prints a warning and goes on without it
     module: str | None = None  # the Swift module in `file`, whose link name stands for this library
     was_there: bool = False  # an older build had it
+    by_linker: bool = False
 
 
 class VersionNeed(NamedTuple):
     version: str
     library: str  # the name under which `file` asks for the provider
-    provider: str  # the path that the loader took for that name
+    provider: str  # the path that the loader took for that name; empty if nothing loads it
     file: str
     symbols: tuple[str, ...] = ()
 
@@ -85,6 +87,7 @@ class SymbolNeed(NamedTuple):
     lazy: bool = False  # under lazy binding the load succeeds, and the first call dies
     mode: Mode | None = None  # the one in which a lookup or a link failed; None asks about them all
     origin: str | None = None  # "cell 2"
+    hidden: bool = False  # its user declares it so, and no shared library can then supply it
 
 
 class ExtensionNeed(NamedTuple):
@@ -95,6 +98,17 @@ class ExtensionNeed(NamedTuple):
     accepted: tuple[str, ...] = ()  # the file suffixes of that Python, when it passed the file over
     objection: str | None = None  # what the module itself said against that Python
     hides: str | None = None  # a module of the same name that Python would otherwise have taken
+
+
+class Objection(NamedTuple):
+    """A tool found what it sought, and said itself why it will not do. No search could add to that."""
+
+    reason: Reason
+    symbol: str | None
+    file: str | None
+    other: str | None  # the file that it conflicts with
+    said: str
+    origin: str | None = None
 
 
 Need: TypeAlias = LibraryNeed | VersionNeed | SymbolNeed | ExtensionNeed

@@ -93,4 +93,4 @@ def test_address_sanitizer_must_come_first(world):
 def test_the_shortcut_for_healthy_files_knows_every_review():
     """`is_remarkable` must be true wherever a cause's review could find something. A new review belongs in both."""
     reviewers = {cause.code for cause in CAUSES if type(cause).review is not Cause.review}
-    assert reviewers == {"bad-file", "exec-stack", "not-exported", "static-only"}
+    assert reviewers == {"bad-file", "duplicate-definition", "exec-stack", "not-exported", "static-only"}

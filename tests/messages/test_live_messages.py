@@ -187,7 +187,7 @@ def test_dso_missing_and_hidden_from_dso(world):
     assert "./libcore.so" in transcript.paths
     world.lib("libuse.so", USER)
     world.obj("main.o", CORE + "int use(void); int main(void) { return use(); }", "-fvisibility=hidden")
-    assert only(link(world, "bfd", "main.o", "libuse.so"))[:3] == ("symbol", "linker", "core")
+    assert only(link(world, "bfd", "main.o", "libuse.so"))[:3] == ("objection", "linker", "core")
 
 
 def test_lldb(world):

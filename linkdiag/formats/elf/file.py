@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -20,6 +21,9 @@ Libc = Literal["glibc", "musl", "bionic"]
 _SMALLEST_PAGE = 4096
 _PF_X = 1
 _WORTH_PUTTING_OFF = 1 << 18  # a larger symbol table is not read until a search has found something in it
+_LARGEST_LTO_SYMTAB = 16  # it holds little more than __gnu_lto_slim
+_LTO_ENTRY = re.compile(rb"([^\0]+)\0[^\0]*\0(.).{13}", re.DOTALL)  # name, group, kind; visibility, size and slot
+_LTO_UNDEFINED = (b"\2", b"\3")
 _SHN_COMMON = 0xFFF2
 _STATE_SECTIONS = (".data", ".bss", ".tdata", ".tbss", ".sdata", ".sbss", ".lbss", ".ldata")
 # CPUs on which a file that says nothing about its stack is taken to need an executable one.
@@ -129,6 +133,18 @@ class ElfFile:
                 table.validate()
             return table
         return None
+
+    @cached_property
+    def lto_names(self) -> list[str]:
+        """What an object of `gcc -flto` defines. It holds compiler IR, and its own table in place of `.symtab`."""
+        if self.symbol_table is None or len(self.symbol_table) > _LARGEST_LTO_SYMTAB:
+            return []
+        table = next(self._layout.contents_named_like(".gnu.lto_.symtab"), b"")
+        names, at = [], 0
+        while entry := _LTO_ENTRY.match(table, at):
+            names += [text_of(entry[1])] if entry[2] not in _LTO_UNDEFINED else []
+            at = entry.end()
+        return names
 
     def forget_tables(self) -> None:
         """Free the memory of tables that are unlikely to be wanted again."""

@@ -167,6 +167,11 @@ class Layout:
         names = self._section_names
         return self.content(self.section(names.index(name))) if name in names else None
 
+    def contents_named_like(self, prefix: str) -> Iterator[bytes]:
+        return (
+            self.content(self.section(at)) for at, name in enumerate(self._section_names) if name.startswith(prefix)
+        )
+
     def part(self, section: Any) -> Source:
         return self.source.part(section.sh_offset, 0 if section.sh_type == "SHT_NOBITS" else section.sh_size, "section")
 
