@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from linkdiag.causes.phrases import named
@@ -81,15 +81,6 @@ def raised_as(finding: Finding, exception: str, *, fell_back: bool) -> Finding:
 def raised_later(finding: Finding, exception: str) -> Finding:
     fact = Evidence("raised as", f"{clipped(exception, 200)}, after the package had caught the loader's error")
     return replace(noted(finding, fact), confidence="medium")
-
-
-def despite_its_company(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """A library that works only in a program which links the rest fails in every notebook."""
-    for finding in findings:
-        if finding.code == "static-only" and finding.confidence == "high":
-            yield finding
-        elif finding.code == "underlinked" and finding.confidence == "high":
-            yield replace(finding, severity="warning")
 
 
 def for_a_running_kernel(finding: Finding) -> Finding:

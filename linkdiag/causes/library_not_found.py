@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from linkdiag.causes.cause import Cause, Clue
-from linkdiag.causes.phrases import link_name, looked_in, needed_by, run_path_words, short
+from linkdiag.causes.phrases import A_COPY, link_name, looked_in, needed_by, run_path_words, short
 from linkdiag.causes.remedies import use_copy
 from linkdiag.causes.scene import Scene
 from linkdiag.evidence.copies import Copy, copies
@@ -216,7 +216,7 @@ def _plight(need: LibraryNeed, usable: Copy | None, found: Sequence[Copy]) -> st
 
 def _shown(copy: Copy) -> Evidence:
     if copy.serves:
-        return Evidence("a copy is at", copy.path, copy.path)
+        return Evidence(A_COPY, copy.path, copy.path)
     return Evidence("also found", f"{copy.path}, which is {copy.detail}", copy.path)
 
 

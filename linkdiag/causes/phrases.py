@@ -20,6 +20,8 @@ from linkdiag.model.wording import clipped, count, listing
 from linkdiag.names.demangle import demangle, demangled
 from linkdiag.names.query import Spelling
 
+# The labels of the files that could meet a need. allowances.py goes by them.
+EXPORTED_BY, A_COPY = "exported by", "a copy is at"
 RUST_EXPORT = 'declare it #[no_mangle] pub extern "C", in a crate of type cdylib'
 _LONGEST_SUBJECT = 80
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from linkdiag.causes.cause import Cause, Clue
 from linkdiag.causes.phrases import (
+    EXPORTED_BY,
     be,
     confidence_at,
     link_flag,
@@ -69,7 +70,7 @@ class Underlinked(Cause[Definition | None]):
         depends = listing((requester.dependencies or ()) if requester else (), 6)
         evidence = [
             *needed_by(clues),
-            Evidence("exported by", provider.path, provider.path),
+            Evidence(EXPORTED_BY, provider.path, provider.path),
             Evidence("depends only on", depends) if depends else Evidence("depends on", "no library at all"),
         ]
         folder, name = os.path.dirname(provider.path), link_name(provider.path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from contextlib import suppress
 from functools import cached_property
 
 from linkdiag.filesystem.binaries import candidates_below
@@ -85,6 +86,15 @@ class Contents:
     def library_folders(self) -> tuple[str, ...]:
         paths = (path for path in (*self.loadable, *self.archives) if ".so" in path or path.endswith(".a"))
         return tuple(dict.fromkeys(map(os.path.dirname, paths)))
+
+    @cached_property
+    def needed_names(self) -> set[str]:
+        names: set[str] = set()
+        for file in self.loadable.values():
+            if isinstance(file, ElfFile):
+                with suppress(DamagedError):
+                    names.update(each.name for each in file.dynamic.dependencies)
+        return names
 
     def counts(self) -> tuple[tuple[str, int], ...]:
         kinds = Counter("program" if is_program(file) else "library" for file in self.loadable.values())

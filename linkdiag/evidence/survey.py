@@ -10,7 +10,7 @@ from functools import cached_property
 from linkdiag.evidence.definitions import Definition, Holder, Query, Sighting, definitions_in
 from linkdiag.evidence.reach import reach
 from linkdiag.evidence.rings import Hints, Ring, Rings
-from linkdiag.filesystem.binaries import SOURCE_SUFFIXES
+from linkdiag.filesystem.binaries import PLUGIN_SUFFIXES, SOURCE_SUFFIXES
 from linkdiag.formats.archive import Archive
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import named_like_library
@@ -67,7 +67,8 @@ class Survey:
         paths = [*self.hints.paths] if ring == Ring.NEIGHBOURS else []
         for folder, name in self._entries(ring):
             path = os.path.join(folder, name)
-            if named_like_library(name) or (ring in NEAR and "." not in name and os.access(path, os.X_OK)):
+            is_other = name.endswith(PLUGIN_SUFFIXES) or ("." not in name and ring in NEAR and os.access(path, os.X_OK))
+            if named_like_library(name) or (ring in NEAR and is_other):
                 paths.append(path)
         for path in paths:
             file = self._files.find(path)

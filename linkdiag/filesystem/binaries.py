@@ -11,7 +11,8 @@ from linkdiag.formats.identify import named_like_library, named_like_module
 _WITHOUT_BINARIES = (".git", "__pycache__")
 # Opening each of a large tree's sources and headers would cost more than everything else together.
 SOURCE_SUFFIXES = (".py", ".h", ".pyi", ".hpp", ".cuh", ".pyc")
-_BINARY_SUFFIXES = ("", ".so", ".node", ".bin", ".elf", ".out", ".exe", ".plugin", ".oct", ".mexa64", ".bundle")
+PLUGIN_SUFFIXES = (".node", ".plugin", ".oct", ".mexa64", ".bundle")
+_BINARY_SUFFIXES = ("", ".so", ".bin", ".elf", ".out", ".exe", *PLUGIN_SUFFIXES)
 
 
 def candidates_below(files: FileSystem, root: str) -> Iterator[str]:

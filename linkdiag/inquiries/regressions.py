@@ -19,6 +19,7 @@ from linkdiag.evidence.survey import library_stem
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.inquiries.sides import Side
 from linkdiag.loader.process import Process
+from linkdiag.loader.python_host import is_extension_name
 from linkdiag.model.findings import Evidence, Finding, noted
 from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed
 from linkdiag.model.progress import each_of
@@ -75,7 +76,7 @@ class Comparison:
     def lost_symbols(self) -> Iterator[Finding]:
         inlined: dict[str, list[str]] = {}
         stripped: dict[str, list[str]] = {}
-        for path in each_of("comparing", list(self._before.libraries)):
+        for path in each_of("comparing", [path for path in self._before.libraries if not self._is_private(path)]):
             old, new, process = self._before.libraries[path], self._successor(path), self._after.machine.start()
             if new is None and not self._became_an_archive(path):
                 continue  # the whole library is gone, which is one finding
@@ -88,6 +89,12 @@ class Comparison:
         yield from self._lost_from_archives()
         yield from optimised_away(inlined)
         yield from stripped_away(stripped)
+
+    def _is_private(self, path: str) -> bool:
+        """Python alone uses an extension, by its init function, and a wheel alone its bundled libraries."""
+        return self._before.tree is not None and (
+            is_extension_name(path) or bool(_BUNDLED.search(os.path.basename(path)))
+        )
 
     def _became_an_archive(self, path: str) -> bool:
         after = self._after
@@ -121,7 +128,7 @@ class Comparison:
                 for name in self._names_of(path, old)
                 if name not in self._names_of(new, self._after.libraries.get(new or ""))
             ]
-            for name in [name for name in gone if new is None or not _BUNDLED.search(name)][:1]:
+            for name in [name for name in gone if not _BUNDLED.search(name)][:1]:
                 yield from self._explained(
                     self._after.machine.start(), [LibraryNeed(name, None, was_there=True)], path, new
                 )

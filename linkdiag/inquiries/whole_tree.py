@@ -6,11 +6,10 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from linkdiag.causes.circumstances import despite_its_company
+from linkdiag.causes.allowances import despite_its_company, with_allowance
 from linkdiag.causes.duplicate_definition import duplicate_definition
 from linkdiag.causes.engine import diagnose, review
 from linkdiag.causes.scene import Scene
-from linkdiag.causes.siblings import for_a_python_package
 from linkdiag.causes.static_only import archives_without_libraries
 from linkdiag.evidence.duplicates import shared_state
 from linkdiag.evidence.rings import Hints
@@ -45,6 +44,8 @@ class TreeCheck:
             declared,
             links,
             is_package=bool(package),
+            bounded=package.bounded if package else (),
+            needed=tree.contents.needed_names if package and package.bounded else (),
             ships_swift=any(path.endswith("/libswiftCore.so") for path in tree.contents.loadable),
         )
         self._reported: set[Need] = set()
@@ -76,7 +77,7 @@ class TreeCheck:
         for path in each_of("checking", list(self._contents.loadable)):
             if is_sanitizer(path):  # it is made to be there when a process starts, never to be opened
                 continue
-            outcome, excused = company.verdict(path)
+            outcome, excused, is_plugin = company.verdict(path)
             others = []
             for need in self._fresh(outcome.needs):
                 if isinstance(need, LibraryNeed):
@@ -86,7 +87,8 @@ class TreeCheck:
                     others.append(need)
             yield from self._diagnosed(self._scene(outcome, others, path))
             if excused and excused.needs and not looks_like_plugin(path):
-                yield from despite_its_company(self._diagnosed(self._scene(excused, excused.needs, path)))
+                alone = self._diagnosed(self._scene(excused, excused.needs, path))
+                yield from despite_its_company(alone, is_plugin=is_plugin)
             if not outcome.refuses(path):
                 yield from review(
                     path,
@@ -123,7 +125,7 @@ class TreeCheck:
         if not scene.needs:
             return []
         is_wheel = self._tree.package is not None and self._tree.package.kind == "wheel"
-        return [for_a_python_package(finding, scene, is_wheel=is_wheel) for finding in diagnose(scene)]
+        return [with_allowance(finding, scene, self._confinement, is_wheel=is_wheel) for finding in diagnose(scene)]
 
     def _of_links(self, company: Company) -> Iterator[Finding]:
         process = self._machine.start()

@@ -10,7 +10,8 @@ from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary
 from linkdiag.loader.context import Machine, Outcome
 from linkdiag.loader.local_symbols import local_symbols
-from linkdiag.loader.python_host import is_extension_name
+from linkdiag.loader.plugin_hosts import known_host
+from linkdiag.loader.python_host import is_extension_name, is_python_symbol
 from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed
 from linkdiag.model.progress import each_of
 
@@ -18,6 +19,7 @@ from linkdiag.model.progress import each_of
 class Verdict(NamedTuple):
     outcome: Outcome  # its needs are unmet in any company
     excused: Outcome | None = None  # alone, it has these needs, which its company meets
+    is_plugin: bool = False  # nothing depends on it, and a program of the tree can open it
 
 
 def looks_like_plugin(path: str) -> bool:
@@ -64,23 +66,29 @@ class Company:
         )
 
     def _as_plugin(self, path: str, alone: Outcome) -> Verdict:
-        hosted = min(self._in_each_program(path), key=lambda each: (each.load.failed, len(each.needs)), default=None)
+        candidates = list(self._in_each_program(path, alone))
+        hosted = min(candidates, key=lambda each: (each.load.failed, len(each.needs)), default=None)
         if hosted is None or (hosted.load.failed, len(hosted.needs)) >= (alone.load.failed, len(alone.needs)):
-            hiding = (
-                (each for each in self._in_each_program(path) if _host_hides(each)) if looks_like_plugin(path) else ()
-            )
-            return Verdict(next(iter(hiding), alone))
+            may_be_hidden = looks_like_plugin(path) and not known_host(self._files[path])
+            return Verdict(next(filter(_host_hides, candidates if may_be_hidden else ()), alone))
         excused: list[Need] = [
             need for need in alone.needs if isinstance(need, SymbolNeed) and need not in hosted.needs
         ]
-        return Verdict(hosted, alone._replace(needs=excused))
+        return Verdict(hosted, alone._replace(needs=excused), is_plugin=True)
 
-    def _in_each_program(self, path: str) -> Iterator[Outcome]:
+    def _in_each_program(self, path: str, alone: Outcome) -> Iterator[Outcome]:
+        lacking = {need.name for need in alone.needs if isinstance(need, SymbolNeed)}
         for program in self._programs if self._machine.host is None else ():
-            if not program.load.failed:
-                process = program.process.fork()
-                load = process.dlopen(path)
-                yield Outcome(process, load, process.unmet(load))
+            root = program.load.root
+            if program.load.failed and not (root and lacking and root.file.dynamic.symbols.definitions(lacking)):
+                continue
+            process = program.process.fork()
+            load = process.dlopen(path)
+            # While its host lacks a library, nobody can say which symbols that would have brought.
+            needs: list[Need] = [*load.failures] if program.load.failed else process.unmet(load)
+            if alone.process.program or alone.assumed:  # it was judged in Python, which such a host would embed
+                needs = [need for need in needs if not (isinstance(need, SymbolNeed) and is_python_symbol(need.name))]
+            yield Outcome(process, load, needs)
 
 
 def _meets(company: Outcome, need: SymbolNeed) -> bool:

@@ -4,14 +4,27 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from linkdiag.filesystem.view import FileSystem, is_within
 from linkdiag.loader.loaded import Loaded
 from linkdiag.loader.process import Process
+from linkdiag.loader.runtime import Runtime
 from linkdiag.loader.swift_names import RUNTIME_LIBRARY
 from linkdiag.model.needs import LibraryNeed, Place, Refusal
+
+# Common packages with libraries that are not named after them.
+_ALSO_SHIPS = {
+    "openssl": ("crypto",),
+    "ssl": ("crypto",),
+    "ncurses": ("tinfo", "tinfow", "form", "formw", "menu", "menuw", "panel", "panelw"),
+    "stdcxx": ("stdc++",),
+    "xz": ("lzma",),
+    "bzip": ("bz",),
+    "krb": ("gssapikrb", "k5crypto", "comerr"),
+    "glib": ("gobject", "gio", "gmodule", "gthread"),
+}
 
 
 class Confinement:
@@ -25,11 +38,17 @@ class Confinement:
         *,
         is_package: bool,
         ships_swift: bool,
+        bounded: Sequence[str] = (),
+        needed: Collection[str] = (),
     ) -> None:
-        """`homes` are the tree and whatever else the user named. `links_out` are absolute, and are not on disk."""
+        """`homes` are the tree and whatever else the user named. `links_out` are absolute, and are not on disk.
+
+        `bounded` are the declared dependencies that name a version, and `needed` all that the tree's files ask for.
+        """
         self._files, self._external, self._is_package = files, external, is_package
         self._homes = [files.real(home) for home in homes]
         self._declared = [_core(name) for name in declared]
+        self._bounded, self._needed = bounded, needed
         self._counts_on_swift = not ships_swift  # to a Swift library, the toolchain's runtime is part of the system
         self._links_out = dict(links_out)
 
@@ -39,13 +58,25 @@ class Confinement:
     def allows(self, name: str, folders: Sequence[str] = ()) -> bool:
         """Whether a library is --external, or by its name or its run path belongs to a declared dependency."""
         name = os.path.basename(name)
-        if self.is_external(name) or (self._counts_on_swift and RUNTIME_LIBRARY.match(name)):
+        # A Java launcher has opened libjvm.so, by its path, before anything asks for it.
+        if self.is_external(name) or name == "libjvm.so" or (self._counts_on_swift and RUNTIME_LIBRARY.match(name)):
             return True
-        core = _core(name.partition(".so")[0])
         siblings = [
             _core(part) for folder in folders if not self._files.exists(folder) for part in folder.split("/")[-3:]
         ]
-        return any(_alike(core, each) or each in siblings for each in self._declared if each)
+        return any(_belongs(name, each) or each in siblings for each in self._declared if each)
+
+    def may_be_newer(self, library: Loaded) -> bool:
+        """Whether this machine's copy only stands in for one that the user brings, or that comes with a dependency."""
+        if self.contains(library.path) or _is_glibc(library):
+            return False
+        return self.is_external(library.name) or any(_belongs(library.name, _core(each)) for each in self._bounded)
+
+    def unaccounted(self, runtime: Runtime) -> list[str]:
+        """The declared libraries that match nothing by name, here or among the needs, and so may hold anything."""
+        known = (*self._needed, *runtime.cache)
+        libraries = (each for each in self._bounded if each.startswith("lib"))
+        return [each for each in libraries if not any(_belongs(name, _core(each)) for name in known)]
 
     def is_external(self, name: str) -> bool:
         return is_external(name, self._external)
@@ -122,6 +153,15 @@ def _core(name: str) -> str:
     """`cublas` for nvidia-cublas-cu12, libcublas12 and libcublas."""
     name = re.sub(r"^(python3?|nvidia)[-_]|[-_](cu\d+|ng|dev|bin|base)$", "", name.lower()).removeprefix("lib")
     return re.sub(r"[-_.]|(t64|\d)[\d.a-z-]{0,2}$", "", name) or name
+
+
+def _is_glibc(library: Loaded) -> bool:
+    return "GLIBC_PRIVATE" in library.file.dynamic.versions.values() or library.name.startswith("libm.so")
+
+
+def _belongs(library: str, package: str) -> bool:
+    core = _core(library.partition(".so")[0])
+    return _alike(core, package) or core in _ALSO_SHIPS.get(package, ())
 
 
 def _alike(library: str, package: str) -> bool:

@@ -62,7 +62,7 @@ def test_a_member_that_was_only_declared(world):
 
 def test_the_loaders_word_on_a_resized_variable_and_on_lost_versions(world):
     table = world.lib("libtable.so", "int table[2] = {0, 1};", soname("libtable.so"))
-    app = world.program("app", "extern int table[]; int main(void) { return table[0]; }", table, ORIGIN)
+    app = world.program("app", "extern int table[]; int main(void) { return table[0]; }", "-fPIE", table, ORIGIN)
     world.lib("libtable.so", "int table[200] = {0, 1};", soname("libtable.so"))
     assert_healthy(world.check(app))  # it loads, and sizes are not compared
     assert sole(linkdiag.explain(world.run(app).stderr), "abi-mismatch", "warning").symbols == ["table"]

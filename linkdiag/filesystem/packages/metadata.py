@@ -10,11 +10,14 @@ from typing import Literal, NamedTuple
 
 from linkdiag.formats.source import DamagedError
 
+_NAME = r"[\w.+-]+"
+
 
 class Metadata(NamedTuple):
     declared: tuple[str, ...] = ()
     libc: Literal["glibc", "musl"] | None = None
     python: str | None = None
+    bounded: tuple[str, ...] = ()  # the declared ones that may hold native libraries, and must be of some version
 
 
 def of_wheel(file_name: str, wheel: bytes, metadata: bytes) -> Metadata:
@@ -42,12 +45,16 @@ def of_conda(index: bytes) -> Metadata:
         depends = [spec.rpartition("::")[2] for spec in listed]
     except (ValueError, RecursionError, AttributeError, TypeError):
         raise DamagedError("damaged: its info/index.json is missing or unreadable") from None
-    return Metadata(_names(depends, r"[\w.+-]+"), python=next(filter(None, map(_pinned_python, depends)), None))
+    python = next(filter(None, map(_pinned_python, depends)), None)
+    bounded = (spec for spec in depends if re.search(r"[ >=]\d", spec) and not spec.startswith(("__", "python")))
+    return Metadata(_names(depends, _NAME), python=python, bounded=_names(bounded, _NAME))
 
 
 def of_deb(control: bytes) -> Metadata:
-    relations = ",".join(_fields(control, "pre-depends") + _fields(control, "depends"))
-    return Metadata(_names(re.split(r"[,|]", relations), r"[\w.+-]+"))
+    listed = (value for field in ("pre-depends", "depends", "recommends") for value in _fields(control, field))
+    relations = re.split(r"[,|]", ",".join(listed))
+    bounded = (each for each in relations if "(" in each and "lib" in each.partition("(")[0])
+    return Metadata(_names(relations, _NAME), bounded=_names(bounded, _NAME))
 
 
 def _pinned_python(spec: str) -> str | None:

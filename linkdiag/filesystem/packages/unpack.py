@@ -24,6 +24,7 @@ class Package(NamedTuple):
     declared: tuple[str, ...]  # the names of its dependencies
     libc: Literal["glibc", "musl"] | None
     python: str | None  # "3.11", if it is for one version only
+    bounded: tuple[str, ...]  # those of them that may hold native libraries, and must be of some version
     links_out: tuple[tuple[str, str], ...]  # the path and target of each link that leaves it; none is on disk
     damage: str | None  # completes the sentence "The package is ..."
 
