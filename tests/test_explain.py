@@ -197,3 +197,23 @@ def test_a_slip_in_a_name_given_to_ctypes(world):
     found = sole(explain(caught.value), "undefined")
     assert found.files == {world / "libfetch.so"}
     assert "fetch_all" in found.told
+
+
+CLASS = "namespace geo { struct Box { static const int most = 5; int fit(int); int fit(double) { return 2; } }; }"
+TEMPLATE = "namespace geo { template <class T> struct Pair { T one() { return 1; } T two() { return 2; } }; }"
+
+
+@pytest.mark.parametrize(
+    ("expression", "stripped"), [("box.fit(1.0)", False), ("&geo::Box::most", False), ("pair.two()", True)]
+)
+def test_what_only_a_header_has_is_not_blamed_on_the_library(world, expression, stripped):
+    library = world.cxx_lib("libgeo.so", CLASS + "int geo::Box::fit(int) { return 1; }", "-s" if stripped else "-g")
+    source = CLASS + TEMPLATE + "geo::Box box; geo::Pair<int> pair; int main() { return box.fit(1) + pair.one(); }"
+    app = world.program("app", source, "-g", library, ORIGIN, cc="g++")
+    assert sole(explain(in_lldb(world, app, "main", expression), host=app), "never-emitted")
+
+
+def test_a_library_that_was_never_loaded_may_lack_something_in_turn(world):
+    world.lib("lib/libfetch.so", "int helper(void); int fetch(void) { return helper(); }")
+    report = explain("error: Couldn't lookup symbols:\n  fetch\n", link_dirs="lib")
+    assert "it lacks helper" in sole(report, "not-loaded").told

@@ -38,7 +38,7 @@ def test_code_that_is_not_pic(world, linker):
 
 
 def test_symbols_that_are_defined_twice_are_one_finding(world, linker):
-    both = "int count = 1; int total = 2;"
+    both = "int count = 1; int total(void) { return 2; }"
     objects = world.obj("a.o", both + "int main(void) { return 0; }"), world.obj("b.o", both)
     found = sole(explained(world, linker, *objects), "duplicate-definition")
     assert sorted(found.symbols) == ["count", "total"]
@@ -119,3 +119,17 @@ def test_an_lto_object_defines_what_only_its_own_table_shows(world):
     fetch = world.obj("fetch.o", "int other(void); int fetch(void) { return other(); }", "-flto")
     assert linkdiag.why("fetch", fetch).symbols[0].modes.compiled == "ok"
     assert linkdiag.why("other", fetch).symbols[0].definitions == ()
+
+
+def test_a_compilers_words_and_prose_are_no_linkers(world):
+    compiled = world.run(
+        "g++", "-fsyntax-only", "-xc++", "-", stdin="enum Colour {}; enum Colour {};", env={"LC_ALL": "C"}
+    )
+    assert "multiple definition" in compiled.stderr
+    assert linkdiag.explain(compiled.stderr + "If you get relocation errors, recompile with -fPIC.").ok
+
+
+def test_lld_is_not_read_past_its_own_lines(world):
+    fixed = world.obj("fixed.o", "int count; int *where(void) { return &count; }", "-fno-pic")
+    said = link(world, "-fuse-ld=lld", "-shared", fixed).stderr.partition("collect2")[0].rstrip()
+    assert sole(linkdiag.explain(f"{said}\ncc -fPIC -c other.c -o other.o\n"), "not-pic").file == fixed

@@ -24,7 +24,7 @@ from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import advice, repair
 from linkdiag.model.modes import ALL_FAIL, ALL_UNKNOWN
 from linkdiag.model.needs import Objection, SymbolNeed
-from linkdiag.names.demangle import demangled
+from linkdiag.names.demangle import demangled, language
 from linkdiag.names.near import Kind
 from linkdiag.names.query import Spelling
 
@@ -143,6 +143,7 @@ class AbiMismatch(Cause[Miss]):
             message = (
                 f"{subject} is thread-local in {short(first.other)}, and an ordinary variable in {short(first.file)}"
             )
+            message = message if first.other else f"{subject} is thread-local in one file, and not in another"
             cure = "declare it __thread on both sides or on neither; then rebuild both (CMake: --clean-first)"
             return objected(self.code, message, objections, [repair(cure)])
         if first.reason == "resized":
@@ -163,9 +164,18 @@ def _is_telling(need: SymbolNeed, kind: Kind, definition: Definition, scene: Sce
         return False
     if kind != Kind.SIGNATURE:
         return True
+    if need.mode == "repl" and need.file is None and _is_used_here(definition, scene):
+        return False  # the debugged program was built with that overload, so the one that LLDB knows is another
     # Each user emits the inline overloads that it calls, and says nothing by that about the others.
     emitted_here = definition.symbol.binding == "weak" or definition.reach == "local"
     return not emitted_here and not Spelling(need.name).parts.template
+
+
+def _is_used_here(definition: Definition, scene: Scene) -> bool:
+    name, program = definition.symbol.name, scene.process.program
+    if program is None or language(name) != "c++":
+        return False
+    return definition.file is program.file or bool(program.file.dynamic.symbols.imports_named({name}))
 
 
 def _is_decisive(kind: Kind, definition: Definition, scene: Scene) -> bool:

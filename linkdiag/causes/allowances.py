@@ -14,7 +14,9 @@ from linkdiag.loader.confinement import Confinement
 from linkdiag.loader.plugin_hosts import known_host
 from linkdiag.model.findings import Evidence, Finding
 from linkdiag.model.fixes import Fix, advice
+from linkdiag.model.quoting import quote
 from linkdiag.model.wording import listing
+from linkdiag.names.query import Spelling
 
 _OF_SYMBOLS = ("undefined", "underlinked", "abi-mismatch", "never-emitted", "not-exported", "static-only")
 _OF_AN_OLDER_COPY = ("version-missing", "undefined", "abi-mismatch")
@@ -57,7 +59,7 @@ def _for_python_code(finding: Finding, scene: Scene, *, is_wheel: bool) -> Findi
     # auditwheel puts the libraries of a package beside it, in PACKAGE.libs.
     module = os.path.basename(package).removesuffix(".libs") if package else "PACKAGE"
     reason = f"the package's Python code may load {short(siblings[0])} first"
-    return _doubted(finding, reason, advice(f"see whether it does: linkdiag import {module}"))
+    return _doubted(finding, reason, advice(f"see whether it does: linkdiag import {quote(module)}"))
 
 
 def _for_a_plugin(finding: Finding, scene: Scene) -> Finding | None:
@@ -67,7 +69,10 @@ def _for_a_plugin(finding: Finding, scene: Scene) -> Finding | None:
         return None
     if program is None:
         host = known_host(scene.files.find(path))
-        return _doubted(finding, f"it is a plugin for {host}, which is not here, and may supply that") if host else None
+        # What a library is seen to export is no business of the host's, unless it is named like the host's own.
+        if host and (finding.code == "undefined" or any(host.may_export(each.name) for each in finding.symbols)):
+            return _doubted(finding, f"it is a plugin for {host.name}, which is not here, and may supply that")
+        return None
     beside = [each for each in _offered(finding) if is_within(each, os.path.dirname(path))]
     if finding.code == "underlinked" and any(not short(each).startswith("lib") for each in beside):
         return _doubted(finding, f"{short(program.path)} may load that other plugin first")
@@ -81,14 +86,28 @@ def _for_a_dependency(finding: Finding, scene: Scene, confinement: Confinement) 
         return _doubted(finding, f"it may come with {listing(absent)}, which the package declares") if absent else None
     user = scene.process.at(finding.file) if finding.code in _OF_AN_OLDER_COPY else None
     copies = [each for each in user.providers() if confinement.may_be_newer(each)] if user else []
-    if finding.code == "undefined":  # the C++ runtime's symbols have versions, which would have been missed first
-        copies = [each for each in copies if not each.name.startswith(("libstdc++.", "libgcc_s."))]
+    if finding.code == "undefined":
+        families = dict.fromkeys(_family(symbol.name) for symbol in finding.symbols)
+        homes = [[each for each in copies if _has_some_of(each.file, family)] for family in families]
+        copies = list(dict.fromkeys(each for found in homes for each in found)) if all(homes) else []
     else:
         named = {fact.file for fact in finding.evidence}
         copies = [each for each in copies if each.path in named]
     if not copies:
         return None
     return _doubted(finding, f"this machine's {listing(each.name for each in copies)} may be older than the user's")
+
+
+def _family(name: str) -> str:
+    """How the names of one library start: `PQ`, `libssh2_`, or a namespace."""
+    parts = Spelling(name).parts
+    if parts.language == "c++":
+        return f"N{len(parts.path[0])}{parts.path[0]}"
+    return name[: name.index("_", 1) + 1] if "_" in name[1:] else name[:2]
+
+
+def _has_some_of(library: ElfFile, family: str) -> bool:
+    return any(each.name.removeprefix("_Z").startswith(family) for each in library.dynamic.symbols.containing([family]))
 
 
 def _package_of(scene: Scene, path: str | None) -> str | None:

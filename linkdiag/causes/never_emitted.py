@@ -20,7 +20,7 @@ from linkdiag.names.query import Spelling
 
 
 class Omission(NamedTuple):
-    kind: Literal["key function", "rtti", "template", "inline", "cell"]
+    kind: Literal["key function", "rtti", "template", "inline", "constant", "cell"]
     entity: str
     witness: Definition | None  # other code of the same class or template, which shows that its home is here
 
@@ -51,7 +51,7 @@ class NeverEmitted(Cause[Omission]):
         if name.language != "c++" or need.version:  # a version shows that some release of a library did have it
             return None
         # It may have been generated after all: for a host that nobody named, or inside a stripped file.
-        if scene.survey.within(need.name) or (name.path[0] != "std" and set(scene.once(Scene.stripped)) - {need.file}):
+        if scene.survey.within(need.name) or (name.path[0] != "std" and _may_be_stripped_away(need, name, scene)):
             return None
         if not name.template and name.special not in CLASS_TABLES:
             return _inline(need, name, scene)
@@ -87,11 +87,14 @@ class NeverEmitted(Cause[Omission]):
             message = f"{missing} was never generated: the file that defines {entity} was built with -fno-rtti"
             cure = "compile both sides with -fno-rtti, or neither (CMake: target_compile_options)"
         elif kind == "inline":
-            message = f"{missing} was never generated: it looks like an inline function that the program did not keep"
+            message = f"{missing} was never generated: it is inline and unused, or the optimiser did not keep it"
             cure = (
                 "build with -O0 -fkeep-inline-functions, or mark it __attribute__((used)) (CMake: "
                 "target_compile_options)"
             )
+        elif kind == "constant":
+            message = f"{missing} was never generated: it looks like a constant that only its class declares"
+            cure = "define it once outside its class, in a source file that is built (CMake: target_sources)"
         else:
             message = f"{missing} was never generated: no source file instantiated the template with these arguments"
             cure = (
@@ -109,7 +112,7 @@ class NeverEmitted(Cause[Omission]):
             named(names),
             tuple(evidence),
             tuple(fixes),
-            confidence="high" if witness and kind != "inline" else "medium",
+            confidence="high" if witness and kind not in ("inline", "constant") else "medium",
         )
 
 
@@ -158,17 +161,34 @@ def optimised_away(lost: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
 
 def _inline(need: SymbolNeed, name: Name, scene: Scene) -> Clue[Omission] | None:
     """LLDB knew the function from debug information. If the rest of its class is loaded, only this part lacks code."""
-    if need.mode != "repl" or not name.signature or len(name.path) < 2 or name.path[0] == "std":
+    if need.mode != "repl" or name.special or len(name.path) < 2 or name.path[0] == "std":
         return None
     witness = scene.once(_other_code_of, name.path[:-1])
-    return Clue(need, "inline", Omission("inline", name.qualified, witness)) if witness else None
+    if witness is None:
+        return None
+    if name.signature:
+        return Clue(need, "inline", Omission("inline", name.qualified, witness))
+    return Clue(need, "constant", Omission("constant", name.qualified, witness))
+
+
+def _may_be_stripped_away(need: SymbolNeed, name: Name, scene: Scene) -> bool:
+    """LLDB took the name from debug information. If no stripped file has any of that class, none is its home."""
+    stripped = set(scene.once(Scene.stripped)) - {need.file}
+    if not stripped or need.mode != "repl" or len(name.path) < 2:
+        return bool(stripped)
+    holders = {each.path for each in scene.once(_code_of, name.path[:-1])}
+    return not holders or not holders.isdisjoint(stripped)
 
 
 def _other_code_of(scene: Scene, owner: tuple[str, ...]) -> Definition | None:
+    return next(iter(scene.once(_code_of, owner)), None)
+
+
+def _code_of(scene: Scene, owner: tuple[str, ...]) -> list[Definition]:
     found = scene.survey.select(Query(fragments=[f"{len(owner[-1])}{owner[-1]}"]), Ring.LOADED)[:2000]
     shown = demangle(each.symbol.name for each in found)
     paths = ((each, parse(each.symbol.name, shown[each.symbol.name]).path) for each in found)
-    return next((each for each, path in paths if path[: len(owner)] == owner), None)
+    return [each for each, path in paths if path[: len(owner)] == owner]
 
 
 def _plainly_missing(scene: Scene) -> Counter[str]:

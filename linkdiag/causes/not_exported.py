@@ -23,6 +23,7 @@ from linkdiag.causes.scene import Scene
 from linkdiag.causes.wrap_remedy import wrap_fixes
 from linkdiag.evidence.absorbed import absorbed, archives_beside, is_declared_static
 from linkdiag.evidence.definitions import Definition
+from linkdiag.evidence.reach import reach
 from linkdiag.evidence.rings import Ring
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary
@@ -93,6 +94,9 @@ class NotExported(Cause[Definition]):
         if local.ring != Ring.LOADED and clues[0].need.file:
             evidence.append(Evidence("not loaded:", f"nothing depends on {short(local.path)} either"))
         linkable = len(originals) == len(names) and all(each.symbol.visible for each in originals)
+        modes = ONLY_COMPILED if linkable else ALL_FAIL
+        if clues[0].need.file is None and local.ring == Ring.LOADED:  # asked by name, LLDB sees local symbols too
+            modes = modes._replace(repl=reach([local])[0].repl)
         fixes: list[Fix] = []
         if linkable:
             facts, fixes = wrap_fixes(scene, [each for each in originals if each.file is originals[0].file])
@@ -101,7 +105,7 @@ class NotExported(Cause[Definition]):
             self.code,
             f"{subject_of(names)} {be(names)} inside {short(local.path)}, which does not export {them(names)}",
             clues[0].need.file,
-            ONLY_COMPILED if linkable else ALL_FAIL,
+            modes,
             named(names),
             tuple(evidence),
             (*fixes, cure),
@@ -199,6 +203,12 @@ def _how_it_was_hidden(local: Definition, original: Definition | None, scene: Sc
         return "the default for a program, which exports nothing without -rdynamic", repair(cure)
     if original and original.member and original.symbol.visible and _was_made_local(local, scene):
         return _linker_hid(local.path, original.path)
+    if language(local.symbol.name) == "swift":
+        cure = (
+            "make it `public`, or build the library, like its module, with -enable-testing; let a version script "
+            "export $s* (CMake: target_compile_options)"
+        )
+        return "its access level, or a version script", repair(cure)
     if language(local.symbol.name) == "rust":
         return "Rust, which exports only what is marked", repair(RUST_EXPORT)
     visibility = _visible(target)

@@ -68,6 +68,7 @@ class NotLoaded(Cause[Definition]):
                 f"{'never loaded' if mode else 'loads'}"
             )
             file, fixes = None, _elsewhere(scene, provider.path, mode)
+            evidence += _lacks_in_turn(provider.path, scene)
         return Finding(
             self.code,
             message,
@@ -78,6 +79,18 @@ class NotLoaded(Cause[Definition]):
             tuple(fixes),
             confidence=confidence_at(provider.ring),
         )
+
+
+def _lacks_in_turn(path: str, scene: Scene) -> list[Evidence]:
+    """A lookup succeeds once the library is there, and the first call may still kill the process."""
+    process = scene.process.fork()
+    names = [need.name for need in process.unmet(process.dlopen(path)) if isinstance(need, SymbolNeed)]
+    if not names:
+        return []
+    command = f"linkdiag check {quote(path)}" + (f" --host {quote(process.program.path)}" if process.program else "")
+    return [
+        Evidence("second defect:", f"it lacks {subject_of(names)}, so a call may kill the process; see {command}", path)
+    ]
 
 
 def _elsewhere(scene: Scene, path: str, mode: str | None) -> list[Fix]:

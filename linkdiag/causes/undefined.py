@@ -48,6 +48,7 @@ class Undefined(Cause[SymbolNeed]):
 
     def describe(self, clues: Sequence[Clue[SymbolNeed]], scene: Scene) -> Finding:
         names, requester = names_of(clues), clues[0].need.file
+        in_debugger = clues[0].proof.mode == "repl" and scene.session is None
         seen = [each for name in names for each in scene.survey.within(name, Ring) if each.reach == "exported"]
         tied = [clue.proof.name for clue in clues if clue.proof.version]
         seen += [each for name in tied for each in scene.survey.within(name, Ring) if each.reach == "static"]
@@ -56,7 +57,7 @@ class Undefined(Cause[SymbolNeed]):
         evidence = [
             *needed_by(clues),
             *_modules_library(names[0], scene),
-            *_home_of_namespace(names[0], requester, scene),
+            *(() if in_debugger else _home_of_namespace(names[0], requester, scene)),
             *(_spelled_alike(names[0], scene) if requester is None else ()),
             *(Evidence("expected from", f"{library}, which lacks it") for library in expected),
             *seen_in("exported by", programs, ", a program that may be its host"),
@@ -77,6 +78,9 @@ class Undefined(Cause[SymbolNeed]):
         ]
         if nearby := _left_out_of_its_source(names[0], requester, scene):
             evidence.insert(len(needed_by(clues)), nearby[0])
+        if in_debugger and scene.stripped():
+            symbols = "if it is private to a stripped file, load that file's symbols: target symbols add FILE.debug"
+            fixes.append(advice(f"{symbols}; an inline function that nothing used has no code at all"))
         fixes += [nearby[1]] if nearby else _fixes(requester, scene)
         return Finding(
             self.code,
@@ -93,6 +97,8 @@ class Undefined(Cause[SymbolNeed]):
 def _fixes(requester: str | None, scene: Scene) -> Iterator[Fix]:
     if scene.session and not scene.survey.hints.link_dirs:
         yield advice("give linkdiag the -I and -L folders that the REPL has: it searched none")
+    elif scene.session:
+        yield advice("install the module and its library from one build: same sources, same -enable-library-evolution")
     yield advice("install the library that should define it; if it is installed elsewhere, add --search DIR")
     if requester:
         cmake = f"target_sources or target_link_libraries({link_name(requester)} ...)"
@@ -161,7 +167,7 @@ def _modules_library(name: str, scene: Scene) -> Iterator[Evidence]:
         # Swift 6 does not print which module extends a type, so any module of the user's may be the owner.
         own = attempt.module and not attempt.link_name.startswith("swift")
         if attempt.path and own and Spelling(name).language == "swift":
-            yield Evidence("not in", f"{attempt.path}, which may be older than its module", attempt.path)
+            yield Evidence("not in", f"{attempt.path}, which may come from another build than its module", attempt.path)
 
 
 def _spelled_alike(name: str, scene: Scene) -> Iterator[Evidence]:

@@ -97,7 +97,7 @@ class Underlinked(Cause[Definition | None]):
         path, library = needs[0].file, needs[0].library
         return Finding(
             self.code,
-            f"{short(path)} asks for versions of {library} and does not depend on it, so the loader aborts",
+            f"{short(path)} asks for versions of {library} and does not depend on it, so loading it alone aborts",
             path,
             ALL_FAIL,
             named(names_of(clues)),

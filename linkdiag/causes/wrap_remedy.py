@@ -15,6 +15,7 @@ from linkdiag.formats.source import DamagedError
 from linkdiag.model.actions import MakeShared
 from linkdiag.model.findings import Evidence
 from linkdiag.model.fixes import Fix, repair, workaround
+from linkdiag.model.wording import listing
 
 # Past this many symbols, a command that names each is no longer something to paste.
 _MOST_NAMED = 12
@@ -31,6 +32,7 @@ def wrap_fixes(
     try:
         plan = Wrapping(scene.survey, wanted, whole=whole)
         copies = {} if plan.obstacle else plan.second_copies()
+        shared = {} if plan.obstacle else _also_wanted_alone(plan, scene)
     except DamagedError as error:
         return [Evidence("no workaround:", f"{archive} is {error}", archive)], []
     if plan.obstacle == "hidden":
@@ -51,6 +53,12 @@ def wrap_fixes(
         )
         for path, names in copies.items()
     ]
+    facts += [
+        Evidence(
+            "second copy:", f"it takes in {path}, so {subject_of(names)} would exist twice if that is shared too", path
+        )
+        for path, names in shared.items()
+    ]
     harmless = (
         not plan.unresolved
         and runs_like_other_programs(scene.process)
@@ -64,11 +72,24 @@ def wrap_fixes(
         text += " (its LTO code must be visible and PIC, which cannot be seen from outside)"
     if copies:
         text += " (it will hold a second copy of some state)"
+    if shared:
+        text += f" (if you also use {listing(map(short, shared))}, fix that first and run linkdiag again)"
     driver = "swiftc" if "swift" in plan.languages else "c++" if "c++" in plan.languages else "cc"
     if scene.runtime.libc == "musl" and scene.files.exists("/usr/bin/musl-gcc"):
         driver = "musl-gcc"
     action = MakeShared(f"lib{target}.so", driver, _arguments(plan, wanted, scene, whole=whole), into)
     return facts, [workaround(text, action, exportable=harmless or into is not None)]
+
+
+def _also_wanted_alone(plan: Wrapping, scene: Scene) -> dict[str, list[str]]:
+    """The state in the other archives that are modules of their own, and will each be offered the same fix."""
+    session, others = scene.session, list(plan.archives.values())[1:]
+    modules = [
+        path
+        for path in others
+        if session and (link_name(path) in session.attempts or session.index.find(link_name(path)))
+    ]
+    return {path: names for path in modules if (names := plan.state(path))}
 
 
 def _arguments(plan: Wrapping, wanted: Sequence[Definition], scene: Scene, *, whole: bool) -> tuple[str, ...]:

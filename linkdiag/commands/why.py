@@ -29,6 +29,8 @@ def why(
     with running():
         if not "".join(strings(symbol)).strip() or not (strings(*paths) or pid):
             raise UsageError("give a symbol, and the files or folders to look in")
+        if not any(map(str.isalnum, symbol)) and "_" not in symbol:
+            raise UsageError(f"{symbol!r} is no name; qualify an operator with its module or type, as in Vector.+")
         machine = machine_for(host, preload, library_path, sysroot, pid)
         hints = hints_for(machine.files, map(machine.files.given, strings(*paths)), link_dirs, search, include_dirs)
         holders = holders_in(machine.files, strings(*paths)) if strings(*paths) else ()

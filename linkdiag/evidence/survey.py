@@ -27,6 +27,7 @@ from linkdiag.names.query import Spelling
 
 # Further out, local symbols and near misses are coincidences more often than causes.
 NEAR = (Ring.LOADED, Ring.NEIGHBOURS, Ring.REQUESTED)
+_FEW_SPELLINGS = 10
 _SANITIZER = re.compile(r"lib(a|t|l|ub|hwa)san[._]|libclang_rt\.")
 _STANDARD_LIBRARY = ("_ZNSt", "_ZNKSt", "_ZSt", "_ZN9__gnu_cxx", "_ZNK9__gnu_cxx")
 
@@ -131,8 +132,14 @@ class Survey:
             fragments = {fragment for spelling in pending for fragment in spelling.fragments}
             if not fragments:
                 break
-            pool = NamePool({each.symbol.name for each in self.select(Query(fragments=fragments), ring)})
-            resolved.update((spelling, spelling.matching(pool.containing(spelling.fragments))) for spelling in pending)
+            names = {each.symbol.name for each in self.select(Query(fragments=fragments), ring)}
+            pool, exactly = NamePool(names), dict[str, list[str]]()
+            # A linker prints names just as the demangler does. To rank a whole class for each would be quadratic.
+            for name, shown in demangle(sorted(names)).items() if len(pending) > _FEW_SPELLINGS else ():
+                exactly.setdefault(shown, []).append(name)
+            for spelling in pending:
+                exact = exactly.get(spelling.name) if spelling.is_complete else None
+                resolved[spelling] = spelling.matching(exact or pool.containing(spelling.fragments))
         return resolved
 
     def unmet_lookups(self, needs: Sequence[SymbolNeed]) -> list[SymbolNeed]:

@@ -105,15 +105,19 @@ class Wrapping:
                 return
             self.needs_symbolic |= bool(direct)  # code built for a PIE may go in, if it binds to its own variables
 
-    def second_copies(self) -> dict[str, list[str]]:
-        """The variables that the new library would hold, by the loaded library that holds them already."""
-        names = sorted(
+    def state(self, archive: str = "") -> list[str]:
+        """The variables that the new library would hold, or those of them that come from one archive."""
+        return sorted(
             symbol.name
-            for content in self._objects
-            if (table := content.symbol_table)
+            for content, where in self._objects.items()
+            if where.startswith(archive) and (table := content.symbol_table)
             for symbol in table.at(table.global_positions() + table.local_positions())
             if symbol.binding in ("global", "local") and content.is_state(symbol)
         )
+
+    def second_copies(self) -> dict[str, list[str]]:
+        """The variables that the new library would hold, by the loaded library that holds them already."""
+        names = self.state()
         self._survey.expect(names)
         copies: dict[str, list[str]] = {}
         for name in names:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from linkdiag.gate.baseline_file import Entry
-from linkdiag.gate.identity import libraries_named, portable_file
+from linkdiag.gate.identity import below_root, libraries_named, portable_file, unversioned
 from linkdiag.gate.narrowing import narrowed
 from linkdiag.model.findings import Finding
 from linkdiag.model.wording import listing
@@ -23,12 +23,12 @@ def entries_for(findings: Sequence[Finding], roots: Sequence[str]) -> tuple[Entr
 
 
 def subtract(
-    findings: Sequence[Finding], known: Sequence[Entry], roots: Sequence[str]
+    findings: Sequence[Finding], known: Sequence[Entry], roots: Sequence[str], checked: Iterable[str] = ()
 ) -> tuple[tuple[Finding, ...], tuple[str, ...]]:
-    """The findings that are new, and a description of each entry that is stale."""
+    """The findings that are new, and a description of each entry that is stale. `checked` are all the files."""
     if not known:
         return tuple(findings), ()
-    excuses = _Excuses(known)
+    excuses = _Excuses(known, {unversioned(below_root(path, roots)) for path in checked})
     entries = [entry_for(finding, roots) for finding in findings]
     new = {at: list(finding.symbols) for at, finding in enumerate(findings)}
     # Exact matches go first, or a loose one could take the entry that another finding needs.
@@ -46,8 +46,8 @@ def subtract(
 class _Excuses:
     """Each symbol of each entry excuses once, so a known defect that spreads to a file of the same name is new."""
 
-    def __init__(self, known: Sequence[Entry]) -> None:
-        self._known = known
+    def __init__(self, known: Sequence[Entry], present: Collection[str]) -> None:
+        self._known, self._present = known, present
         self._left: dict[tuple[str, str | None, str | None], list[int]] = defaultdict(list)
         for at, entry in enumerate(known):
             for symbol in entry.symbols or (None,):
@@ -58,7 +58,8 @@ class _Excuses:
         for at in left:
             entry = self._known[at]
             same = (entry.file, entry.severity, entry.libraries) == (found.file, found.severity, found.libraries)
-            if same if exact else _covers(entry, found):
+            moved = entry.file not in self._present and _same_place(entry.file or "", found.file or "")
+            if same if exact else (entry.file == found.file or moved) and _covers(entry, found):
                 left.remove(at)
                 return True
         return False
@@ -74,8 +75,7 @@ class _Excuses:
 def _covers(entry: Entry, found: Entry) -> bool:
     """Other wording may name more libraries or fewer, but a different defect names different ones."""
     before, now = set(entry.libraries), set(found.libraries)
-    alike = entry.severity in ("error", found.severity) and (before <= now or now <= before)
-    return alike and _same_place(entry.file or "", found.file or "")
+    return entry.severity in ("error", found.severity) and (before <= now or now <= before)
 
 
 def _name(entry: Entry) -> str | None:

@@ -63,6 +63,6 @@ class Gate:
         if self._destination is not None:
             known = entries_for(heeded, roots)
             write_entries(self._destination, known)
-        new, stale = subtract(heeded, known, roots)
+        new, stale = subtract(heeded, known, roots, (summary.path for summary in report.files or ()))
         summary = GateSummary(len(report.findings) - len(heeded), len(heeded) - len(new), stale, self._destination)
         return replace(report, findings=new, gate=summary)

@@ -13,7 +13,7 @@ from linkdiag.causes.library_not_found import module_not_found
 from linkdiag.causes.never_emitted import optimised_away
 from linkdiag.causes.scene import Scene
 from linkdiag.causes.version_missing import newly_required
-from linkdiag.evidence.changes import counterpart, losses, newest_requirements
+from linkdiag.evidence.changes import Losses, counterpart, losses, newest_requirements
 from linkdiag.evidence.rings import Hints, Ring
 from linkdiag.evidence.survey import library_stem
 from linkdiag.formats.elf.file import ElfFile
@@ -25,8 +25,12 @@ from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed
 from linkdiag.model.progress import each_of
 from linkdiag.names.versions import version_key
 
-# auditwheel gives a bundled library a new hash in each release, and only the wheel itself asks for it.
-_BUNDLED = re.compile(r"-[0-9a-f]{8}[.-]")
+_BUNDLED = re.compile(r"\.libs/[^/]*-[0-9a-f]{8}[.-][^/]*$")
+
+
+def _is_bundled(path: str) -> bool:
+    """auditwheel gives such a library a new hash in each release, and only the wheel itself uses it."""
+    return _BUNDLED.search(path) is not None
 
 
 def new_failures(before: Side, after: Side) -> Iterator[Finding]:
@@ -76,12 +80,14 @@ class Comparison:
     def lost_symbols(self) -> Iterator[Finding]:
         inlined: dict[str, list[str]] = {}
         stripped: dict[str, list[str]] = {}
-        for path in each_of("comparing", [path for path in self._before.libraries if not self._is_private(path)]):
+        for path in each_of("comparing", [path for path in self._before.libraries if not _is_bundled(path)]):
             old, new, process = self._before.libraries[path], self._successor(path), self._after.machine.start()
             if new is None and not self._became_an_archive(path):
                 continue  # the whole library is gone, which is one finding
             group = process.dlopen(new).group if new else []
             lost = losses(self._files, old, self._after.libraries.get(new or ""), (library.file for library in group))
+            if self._before.tree and is_extension_name(path):  # Python uses it by its init function alone
+                lost = Losses([each for each in lost.exports if each.name.startswith("PyInit_")], [], [])
             needs = [SymbolNeed(symbol.name, None, symbol.version if new else None) for symbol in lost.exports]
             yield from self._explained(process, needs, path, new)
             if new:
@@ -89,12 +95,6 @@ class Comparison:
         yield from self._lost_from_archives()
         yield from optimised_away(inlined)
         yield from stripped_away(stripped)
-
-    def _is_private(self, path: str) -> bool:
-        """Python alone uses an extension, by its init function, and a wheel alone its bundled libraries."""
-        return self._before.tree is not None and (
-            is_extension_name(path) or bool(_BUNDLED.search(os.path.basename(path)))
-        )
 
     def _became_an_archive(self, path: str) -> bool:
         after = self._after
@@ -121,14 +121,14 @@ class Comparison:
         """A library that is gone, a SONAME that changed, or the link by which a linker and a REPL find it."""
         for path, old in self._before.libraries.items():
             new = self._successor(path)
-            if new is None and self._became_an_archive(path):
+            if _is_bundled(path) or (new is None and self._became_an_archive(path)):
                 continue
             gone = [
                 name
                 for name in self._names_of(path, old)
                 if name not in self._names_of(new, self._after.libraries.get(new or ""))
             ]
-            for name in [name for name in gone if not _BUNDLED.search(name)][:1]:
+            for name in gone[:1]:
                 yield from self._explained(
                     self._after.machine.start(), [LibraryNeed(name, None, was_there=True)], path, new
                 )

@@ -55,7 +55,8 @@ class TreeCheck:
         if package and package.damage:  # whatever else is missing may be missing for that reason
             return self._of_file(package.path, package.damage)
         company = Company(self._machine, self._contents.loadable)
-        found = [*self._of_loadable(company), *self._of_modules(), *self._of_links(company), *self._of_archives()]
+        # Of two findings on one defect the first stays, and a module's knows how each mode of Swift fares.
+        found = [*self._of_modules(), *self._of_loadable(company), *self._of_links(company), *self._of_archives()]
         libraries = {
             path: file
             for path, file in self._contents.loadable.items()

@@ -11,8 +11,9 @@ from linkdiag.formats.identify import Binary
 from linkdiag.loader.context import Machine, Outcome
 from linkdiag.loader.local_symbols import local_symbols
 from linkdiag.loader.plugin_hosts import known_host
+from linkdiag.loader.process import Process
 from linkdiag.loader.python_host import is_extension_name, is_python_symbol
-from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed
+from linkdiag.model.needs import LibraryNeed, Need, SymbolNeed, VersionNeed
 from linkdiag.model.progress import each_of
 
 
@@ -60,7 +61,7 @@ class Company:
         own = [
             need for need in alone.needs if need.file == path or (isinstance(need, LibraryNeed) and need.file is None)
         ]
-        excused = [need for need in own if isinstance(need, SymbolNeed) and any(_meets(each, need) for each in loaders)]
+        excused = [need for need in own if any(_meets(each, need) for each in loaders)]
         return Verdict(
             alone._replace(needs=[need for need in own if need not in excused]), alone._replace(needs=[*excused])
         )
@@ -74,7 +75,7 @@ class Company:
         excused: list[Need] = [
             need for need in alone.needs if isinstance(need, SymbolNeed) and need not in hosted.needs
         ]
-        return Verdict(hosted, alone._replace(needs=excused), is_plugin=True)
+        return Verdict(hosted, alone._replace(needs=excused), is_plugin=_opens_libraries(hosted.process))
 
     def _in_each_program(self, path: str, alone: Outcome) -> Iterator[Outcome]:
         lacking = {need.name for need in alone.needs if isinstance(need, SymbolNeed)}
@@ -91,7 +92,15 @@ class Company:
             yield Outcome(process, load, needs)
 
 
-def _meets(company: Outcome, need: SymbolNeed) -> bool:
+def _opens_libraries(host: Process) -> bool:
+    return any(each.file.dynamic.symbols.imports_named({"dlopen", "dlmopen"}) for each in host.startup.group)
+
+
+def _meets(company: Outcome, need: Need) -> bool:
+    if isinstance(need, VersionNeed):  # of a library that it does not depend on, and that the company brings
+        return not need.provider and need not in company.needs
+    if not isinstance(need, SymbolNeed):
+        return False
     if company.load.failed:  # nobody can tell, and its failure is reported
         return True
     return not any(isinstance(other, SymbolNeed) and other.name == need.name for other in company.needs)

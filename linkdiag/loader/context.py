@@ -155,7 +155,7 @@ class Machine:
         runtime = self.runtime_for(path, file)
         if not isinstance(file, ElfFile) or file.target != runtime.target:
             return self._open(self._started(runtime, None), path, ())
-        if self._python and (unseen := left_from_another_python(self.files, path, self._python)):
+        if self._python and (unseen := left_from_another_python(self.files, path, file, self._python)):
             return Outcome(self._started(runtime, None), Load(), [*unseen])
         if not is_extension_name(path) and not calls_into_python(file):
             outcome = self._open(self._started(runtime, None), path, found_elsewhere)

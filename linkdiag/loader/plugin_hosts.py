@@ -2,37 +2,48 @@
 
 from __future__ import annotations
 
+import os
 import re
+from typing import NamedTuple
 
 from linkdiag.formats.elf.file import ElfFile
 from linkdiag.formats.identify import Binary
 from linkdiag.formats.source import DamagedError
 
-# For each host: how the name of an entry point starts, and that of a symbol which the host exports.
-_HOSTS = {
-    "Perl": ("boot_", "Perl_|PL_"),
-    "Ruby": ("Init_", "rb_|ruby_"),
-    "Lua": ("luaopen_", "luaL?_"),
-    "PHP": ("get_module", "_?zend_|php_|_e(malloc|free)"),
-    "Node.js": ("", "napi_|node_module_register"),
-    "R": ("R_init_", "Rf?_"),
-    "PostgreSQL": ("Pg_magic_func", ""),
-    "nginx": ("ngx_modules", "ngx_"),
-    "Apache httpd": ("", "ap_hook_"),
-    "a debugger": ("td_ta_new", "ps_"),
-}
+
+class Host(NamedTuple):
+    name: str
+    entry: str  # how the name of a plugin's entry point starts; {} is the file's own name
+    exports: str  # how its own names start, as a pattern; empty where they share nothing
+
+    def may_export(self, symbol: str) -> bool:
+        return re.match(self.exports, symbol) is not None
 
 
-def known_host(file: Binary | None) -> str | None:
+_HOSTS = (
+    Host("Perl", "boot_", "Perl_|PL_"),
+    Host("Ruby", "Init_{}", "rb_|ruby_"),
+    Host("Lua", "luaopen_", "luaL?_"),
+    Host("PHP", "get_module", "_?zend_|php_|_e(malloc|free)"),
+    Host("Node.js", "", "napi_|node_module_register"),
+    Host("R", "R_init_{}", "Rf?_"),
+    Host("PostgreSQL", "Pg_magic_func", ""),
+    Host("nginx", "ngx_modules", "ngx_"),
+    Host("Apache httpd", "", "ap_"),
+    Host("a debugger", "td_ta_new", "ps_"),
+)
+
+
+def known_host(file: Binary | None) -> Host | None:
     if not isinstance(file, ElfFile):
         return None
+    stem = os.path.basename(file.source.path).partition(".")[0]
     try:
         table = file.dynamic.symbols
-        wanted = "\n".join(table.requirements.get(None, ()))
-        for host, (entry, uses) in _HOSTS.items():
-            if re.search(f"^(?:{uses})", wanted, re.MULTILINE) and (
-                not entry or any(symbol.name.startswith(entry) for symbol in table.containing([entry]))
-            ):
+        for host in _HOSTS:
+            entry = host.entry.format(stem)
+            has_entry = not entry or any(symbol.name.startswith(entry) for symbol in table.containing([entry]))
+            if has_entry and any(map(host.may_export, table.requirements.get(None, ()))):
                 return host
     except DamagedError:
         pass

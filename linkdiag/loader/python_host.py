@@ -48,11 +48,16 @@ def misnamed_init(path: str, file: ElfFile) -> list[ExtensionNeed]:
     return [ExtensionNeed(name, path)] if inits and f"PyInit_{name.replace('-', '_')}" not in inits else []
 
 
-def left_from_another_python(files: FileSystem, path: str, version: str) -> list[ExtensionNeed]:
+def left_from_another_python(files: FileSystem, path: str, file: ElfFile, version: str) -> list[ExtensionNeed]:
     """An extension that the package's own Python does not see, and that has no twin which it does."""
     folder, name = os.path.split(path)
     tag, module = _EXTENSION_TAG.search(name), name.partition(".")[0]
-    if tag is None or f"{tag[1]}.{tag[2]}" == version:
+    if tag is None or f"{tag[1]}.{tag[2]}" == version or f"/lib/python{tag[1]}.{tag[2]}/" in path:
+        return []
+    try:
+        if not file.dynamic.symbols.definitions([f"PyInit_{module}"]):  # it may be meant for ctypes
+            return []
+    except DamagedError:
         return []
     accepted = (f".cpython-{version.replace('.', '')}{name[tag.end(2) :]}", ".abi3.so", ".so")
     has_twin = any(module + suffix in files.entries(folder) for suffix in (*accepted, ".py"))

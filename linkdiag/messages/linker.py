@@ -55,16 +55,17 @@ def _undefined_reference(spot: Spot) -> Iterator[Complaint]:
         name = tail.strip("`'\" ")  # Markdown eats the backtick.
     if name:
         version = _GOLD_VERSION.match(tail, len(name) + 2)
-        complaint = _symbol(spot, name, input_named(spot.head) or _enclosing_object(spot), version and version[1])
+        complaint = _symbol(spot, name, input_named(spot.head) or enclosing_object(spot), version and version[1])
         is_hidden = f" symbol `{name}' isn't defined" in spot.text[spot.end : spot.end + 4096]
         yield complaint._replace(reason="hidden") if is_hidden else complaint
 
 
-def _enclosing_object(spot: Spot) -> str | None:
+def enclosing_object(spot: Spot) -> str | None:
     """GNU ld names the object once, above the references in each of its functions."""
     above = spot.text[max(0, spot.start - 2048) : spot.start]
     end = max(above.rfind(": in function "), above.rfind(": In function "))
-    if end < 0 or not all("undefined reference" in line for line in above[end:].split("\n")[1:-1] if line.strip()):
+    between = [line for line in above[end:].split("\n")[1:-1] if line.strip()]
+    if end < 0 or not all("undefined reference" in line or "multiple definition" in line for line in between):
         return None
     return input_named(above[above.rfind("\n", 0, end) + 1 : end].strip())
 

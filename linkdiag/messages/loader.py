@@ -98,7 +98,7 @@ def _version(spot: Spot) -> Iterator[Complaint]:
 
 def _without_versions(spot: Spot) -> Iterator[Complaint]:
     """It is only a warning, unless the loader then dies of it."""
-    if "Inconsistency detected by ld.so" in spot.text[spot.end : spot.end + 4096]:
+    if "Inconsistency detected by ld.so: dl-lookup.c" in spot.text[spot.end : spot.end + 4096]:
         file = _in_brackets(spot.tail, "(required by ")
         yield Complaint("version", "loader", ANY_VERSION, spot.line, file=file, provider=last_path(spot.head) or None)
 

@@ -19,6 +19,7 @@ _RUST_HASH = re.compile(r"::(h[0-9a-f]{16})$")
 _CXX_LOOK = re.compile(r"::|^operator\b|^(?:vtable|VTT|typeinfo|typeinfo name|guard variable) for |^TLS |\[clone ")
 _SWIFT_LOOK = re.compile(r"[\w>)\]?]\.[^\d.]| -> | : |^\w+\((?:\w+:)+\)$| (?:for|of) ")
 _SWIFT_MARK = re.compile(r"\(extension in | (?:in|pre|post)fix\b")
+_SWIFT_OPERATOR = re.compile(r"(?:\w+\.)+[-+*/%<>=!&|^~?]+")
 _SWIFT_LABELS = re.compile(r"\((?:\w+:)+\)")
 _SWIFT_RESULT = re.compile(r"(?:async)?(?:throws(?:\(.*?\))?)?->|:")
 _SWIFT_CONFORMANCE = re.compile(r" : .* in (\w+)$")
@@ -42,6 +43,8 @@ class Spelling:
         # Mach-O puts an underscore before every name. Only on a mangled name can it be told from the name's own.
         if name.startswith("_") and language(name[1:]) != "c":
             name = name[1:]
+        if _SWIFT_OPERATOR.fullmatch(name):
+            name += " infix"
         self.name = name
         self.is_mangled = language(name) != "c" and not re.search(r"[ (]|::", name)
         self.is_raw = self.is_mangled or bool(_PLAIN.fullmatch(name))

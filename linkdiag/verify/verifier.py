@@ -51,6 +51,8 @@ class _Verifier:
             before = bench.with_actions([]).result
             if before.ok:
                 return _unproven(finding, "the same steps work in a new process")
+            if recipe.way in ("swift", "script") and not recipe.expressions and not read_output(before.said).complaints:
+                return _unproven(finding, "Swift fails here for another reason; it may need flags that linkdiag lacks")
             fixes = [tried for fix in finding.fixes for tried in self._tried(fix, finding, bench)]
         except Error as error:  # no LLDB, for one
             return _unproven(finding, str(error))

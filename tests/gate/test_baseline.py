@@ -192,3 +192,12 @@ def test_a_failed_write_keeps_the_old_baseline(world, monkeypatch):
 )
 def test_the_top_folder_may_change(file, known):
     assert after([found("a", file="/a/SNAPSHOT/usr/libx.so")], [found("a", file=f"/a/{file}")]).ok == known
+
+
+def test_an_entry_for_a_file_that_is_still_there_excuses_no_other(world):
+    broken, sound = "int gone(void); int use(void) { return gone(); }", "int use(void) { return 0; }"
+    world.lib("kit/cpu/lib/libx.so", broken)
+    assert world.check("kit", write_baseline="known.json").ok
+    world.lib("kit/cpu/lib/libx.so", sound)
+    world.lib("kit/gpu/lib/libx.so", broken)
+    assert not world.check("kit", baseline="known.json").ok

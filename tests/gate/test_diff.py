@@ -78,12 +78,13 @@ def test_optimisation_and_stripping_are_one_warning_each(world):
     [
         ("libio-1.2.so", "libio-1.3.so", False),
         ("libMy-io.so.1", "libMy-io.so.2", False),
-        ("libio-0a1b2c3d.so.1", "libio-4e5f6a7b.so.1", True),
+        ("libio-20240101.so", "libio-20240102.so", False),
+        ("kit.libs/libio-0a1b2c3d.so.1", "kit.libs/libio-4e5f6a7b.so.1", True),
     ],
 )
 def test_a_soname_with_a_hyphen_counts_unless_it_is_a_wheels_hash(world, old, new, ok):
-    world.lib(f"old/{old}", BOTH, soname(old))
-    world.lib(f"new/{new}", BOTH, soname(new))
+    world.lib(f"old/{old}", BOTH, soname(old.rpartition("/")[2]))
+    world.lib(f"new/{new}", BOTH, soname(new.rpartition("/")[2]))
     assert diff("old", "new").ok == ok
 
 

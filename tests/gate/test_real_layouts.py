@@ -1,7 +1,7 @@
 """Layouts of real, healthy packages, in miniature. Each has a broken twin that must still fail."""
 
 import pytest
-from support import ORIGIN, findings, need, sole, soname
+from support import findings, need, runpath, sole, soname
 
 import linkdiag
 
@@ -31,10 +31,13 @@ def test_a_host_that_lacks_a_library_still_serves_its_plugins(world, depends, ex
     assert codes(world.check(deb(world, depends))) == expected
 
 
-@pytest.mark.parametrize(("depends", "severity"), [("zlib1g (>= 1:9)", "warning"), ("zlib1g", "error")])
-def test_a_dependency_that_is_declared_newer_than_this_machines(world, depends, severity):
-    newer = world.lib(world.scratch / "libz.so.1", "int z_new(void) { return 0; }", soname("libz.so.1"))
-    world.lib("kit/usr/lib/libuse.so.1", "int z_new(void); int use(void) { return z_new(); }", newer)
+@pytest.mark.parametrize(
+    ("depends", "name", "severity"),
+    [("zlib1g (>= 1:9)", "gzNew", "warning"), ("zlib1g", "gzNew", "error"), ("zlib1g (>= 1:9)", "kit_own", "error")],
+)
+def test_a_dependency_that_is_declared_newer_than_this_machines(world, depends, name, severity):
+    newer = world.lib(world.scratch / "libz.so.1", f"int {name}(void) {{ return 0; }}", soname("libz.so.1"))
+    world.lib("kit/usr/lib/libuse.so.1", f"int {name}(void); int use(void) {{ return {name}(); }}", newer)
     assert sole(world.check(deb(world, depends)), "undefined", severity)
 
 
@@ -70,15 +73,22 @@ def test_a_plugin_named_like_a_library_may_take_an_archives_code_from_its_host(w
     plugin = world.lib("kit/lib/libreceiver.so", "int util(void); int start(void) { return util(); }")
     assert world.run(app, plugin).ok
     assert world.check("kit").ok
+    world.program("kit/bin/app", "int main(void) { return 0; }", "-rdynamic", "-Wl,-u,util", archive)
+    assert sole(world.check("kit"), "static-only")  # a program that opens nothing is no host
 
 
 def test_what_is_private_to_a_wheel_may_change(world):
     for side, tag, more in (("old", "0a1b2c3d", "int spare;"), ("new", "4e5f6a7b", "")):
         name = f"libcore-{tag}.so.1"
-        core = world.lib(f"{side}/{name}", "int core(void) { return 0; }" + more, soname(name))
+        core = world.lib(f"{side}/kit.libs/{name}", "int core(void) { return 0; }" + more, soname(name))
         world.lib(
-            f"{side}/fast.abi3.so", "int core(void); int PyInit_fast(void) { return core(); }" + more, core, ORIGIN
+            f"{side}/fast.abi3.so",
+            "int core(void); int PyInit_fast(void) { return core(); }" + more,
+            core,
+            runpath("$ORIGIN/kit.libs"),
         )
     assert linkdiag.diff("old", "new").findings == ()
+    world.lib("new/fast.abi3.so", "int PyInit_fast(void) { return 0; }", "-fvisibility=hidden")
+    assert codes(linkdiag.diff("old", "new")) == ["not-exported"]
     (world / "new/fast.abi3.so").unlink()
     assert codes(linkdiag.diff("old", "new")) == ["library-not-found"]

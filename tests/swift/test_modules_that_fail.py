@@ -119,3 +119,24 @@ def test_the_cell_knows_the_repls_folders_when_nothing_was_loaded_from_them(swif
     (swift.lib / "libCore.so").unlink()
     swift.main(f'{snippet("swift")}\nimport Top\nlinkdiag("Top.top")\n')
     assert "libTop.so needs libCore.so" in swift.repl().text
+
+
+def test_two_static_modules_are_mended_in_order_and_keep_one_copy_of_their_state(swift):
+    sources = {"Core": "public var n = 0", "Top": "import Core\npublic func top() -> Int { n }"}
+    for name, source in sources.items():
+        swift.module(name, source)
+        (swift.lib / f"lib{name}.so").unlink()
+        naming = ("-module-name", name, "-parse-as-library", "-I", "lib", "-o", f"lib/lib{name}.a")
+        swift.tool("swiftc", swift.scratch / f"{name}.swift", "-emit-library", "-static", *naming)
+    assert "fix that first" in sole(linkdiag.check(swift.lib / "Top.swiftmodule"), "static-only").workaround
+    for name in sources:
+        subprocess.run(
+            ["sh", "-c", sole(linkdiag.check(swift.lib / f"{name}.swiftmodule"), "static-only").shell], check=True
+        )
+    swift.main('import Core\nimport Top\nn = 42\nprint("value", top())\n')
+    assert "value 42" in swift.repl().text
+
+
+def test_an_operator_is_found_by_its_qualified_name(swift):
+    swift.module("Core", "public struct V { public static func + (a: V, b: V) -> V { a } }")
+    assert [symbol.modes.repl for symbol in linkdiag.why("V.+", swift.lib).symbols] == ["ok"]

@@ -51,10 +51,11 @@ def of_conda(index: bytes) -> Metadata:
 
 
 def of_deb(control: bytes) -> Metadata:
-    listed = (value for field in ("pre-depends", "depends", "recommends") for value in _fields(control, field))
-    relations = re.split(r"[,|]", ",".join(listed))
-    bounded = (each for each in relations if "(" in each and "lib" in each.partition("(")[0])
-    return Metadata(_names(relations, _NAME), bounded=_names(bounded, _NAME))
+    relations = re.split(r"[,|]", ",".join(_fields(control, "pre-depends") + _fields(control, "depends")))
+    optional = re.split(r"[,|]", ",".join(_fields(control, "recommends")))
+    # A package of shared libraries has "lib" and the number of their SONAME in its name.
+    bounded = (each for each in relations if re.match(r" *[\w.+-]*lib[\w.+-]*\d[\w.+-]* *\(", each[:200]))
+    return Metadata(_names([*relations, *optional], _NAME), bounded=_names(bounded, _NAME))
 
 
 def _pinned_python(spec: str) -> str | None:
