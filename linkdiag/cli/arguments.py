@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
@@ -12,6 +13,7 @@ from linkdiag.cli.options import OUTPUT
 from linkdiag.cli.subcommands import SUBCOMMANDS, Subcommand
 from linkdiag.model.errors import UsageError
 from linkdiag.render.output import finish_output
+from linkdiag.render.style import Style
 
 if TYPE_CHECKING:
     from linkdiag.model.report import Report
@@ -33,10 +35,16 @@ class Invocation(NamedTuple):
         return report
 
 
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    """argparse makes one for each option, and would import shutil, with its compressors, to learn the width."""
+    width = Style.for_stream(sys.stdout).width if sys.stdout else None
+    return argparse.RawDescriptionHelpFormatter(prog, width=(width or 80) - 2)
+
+
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         # An abbreviation that works today would break when a new option made it ambiguous.
-        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **settings)
+        super().__init__(formatter_class=_formatter, allow_abbrev=False, **settings)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}; see `{self.prog} --help`")

@@ -18,7 +18,6 @@ from linkdiag.commands.inputs import (
 from linkdiag.formats.identify import Binary
 from linkdiag.inquiries.given import open_subject
 from linkdiag.inquiries.inspection import Inspection
-from linkdiag.inquiries.package_paths import as_the_user_knows
 from linkdiag.inquiries.trees import Tree, is_tree, open_tree
 from linkdiag.loader.context import Machine
 from linkdiag.model.errors import UsageError
@@ -71,7 +70,11 @@ def check(
         report = inspection.report(trees)
         if verify:
             report = verified(report, machine, hints, timeout)
-        return gate.judge(as_the_user_knows(report, trees), [*files, *(tree.path for tree in trees)])
+        if trees:
+            from linkdiag.inquiries.package_paths import as_the_user_knows  # one file is checked without it
+
+            report = as_the_user_knows(report, trees)
+        return gate.judge(report, [*files, *(tree.path for tree in trees)])
 
 
 def _open_all(stack: ExitStack, machine: Machine, names: list[str]) -> tuple[dict[str, Binary | None], list[Tree]]:

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from linkdiag.evidence.rings import Hints
 from linkdiag.filesystem.view import FileSystem
@@ -22,9 +22,11 @@ from linkdiag.loader.context import Machine
 from linkdiag.loader.process import Environment
 from linkdiag.loader.runtime import runtime_of
 from linkdiag.model.errors import Error, InputError, UsageError
-from linkdiag.model.recipes import Recipe
 from linkdiag.model.report import Report
 from linkdiag.names import demangle
+
+if TYPE_CHECKING:
+    from linkdiag.model.recipes import Recipe
 
 Path: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = Path | Iterable["Paths"]

@@ -7,9 +7,10 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from linkdiag.inquiries.trees import Tree
-from linkdiag.model.fixes import ONE_COMMAND, Fix
+from linkdiag.model.fixes import Fix
 from linkdiag.model.quoting import quote
 from linkdiag.model.recipes import Recipe
+from linkdiag.model.wording import ONE_COMMAND
 
 Value = TypeVar("Value")
 

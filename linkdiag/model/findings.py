@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
-from linkdiag.model.fixes import Fix
 from linkdiag.model.modes import Modes
-from linkdiag.model.recipes import Recipe
+
+if TYPE_CHECKING:
+    from linkdiag.model.fixes import Fix
+    from linkdiag.model.recipes import Recipe
 
 Severity = Literal["error", "warning", "note"]
 Confidence = Literal["high", "medium", "low"]

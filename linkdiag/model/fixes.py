@@ -8,8 +8,7 @@ from typing import Any, Literal
 from linkdiag.model.actions import Action, LinkFlag, MakeShared, Preload, Together, parts_of
 from linkdiag.model.cells import python_cell, swift_cell
 from linkdiag.model.shell import script
-
-ONE_COMMAND = ", for the one command only, since it could break others: "
+from linkdiag.model.wording import ONE_COMMAND
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+# Divides the text of a fix from the prefix that carries it out.
+ONE_COMMAND = ", for the one command only, since it could break others: "
+
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -6,14 +6,14 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from linkdiag.model.findings import Finding
-from linkdiag.model.fixes import ONE_COMMAND, Fix
 from linkdiag.model.modes import Modes, verdict
 from linkdiag.model.needs import route_words
 from linkdiag.model.report import Report
 from linkdiag.model.sections import Check, Expression, FileSummary, Imported, Opened, Rule, SymbolReport, TreeEntry, Way
-from linkdiag.model.wording import count
+from linkdiag.model.wording import ONE_COMMAND, count
 from linkdiag.render.rows import (
     MARKS,
     WAY_WORDS,
@@ -26,6 +26,9 @@ from linkdiag.render.rows import (
     symbol_rows,
 )
 from linkdiag.render.style import Style, inert, printable, relative
+
+if TYPE_CHECKING:
+    from linkdiag.model.fixes import Fix
 
 _WORKAROUND_LABELS = {None: "now", True: "now (verified)", False: "did not work"}
 _LABEL_WIDTH = 16

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import compress, filterfalse
@@ -30,7 +31,7 @@ _LARGEST_INDEX = 1 << 16
 # Global, or weak and thread-local: musl crashes on such an import when it is not met.
 _IS_REQUIRED = bytes(info >> 4 in (1, 10) or info == 0x26 for info in range(256))
 _IS_PLAIN_DATA = bytes(info == 1 for info in range(256))
-_IS_ZERO, _IS_TINY, _IS_SET = b"\1".ljust(256, b"\0"), b"\1\1".ljust(256, b"\0"), b"\0".ljust(256, b"\1")
+_IS_ZERO, _IS_ONE, _IS_SET = b"\1".ljust(256, b"\0"), b"\0\1".ljust(256, b"\0"), b"\0".ljust(256, b"\1")
 _PLAIN_EXPORTS = frozenset(binding << 4 | kind for binding in _BINDINGS for kind in _KINDS)
 
 # What the C runtime and the linker put into every file.
@@ -274,10 +275,7 @@ class SymbolTable:
     def _own(self, wanted: bytes) -> list[int]:
         """The positions of the definitions of one binding that come from the file's own code."""
         chosen = self._mask(self._info_at, wanted) & ~self._undefined_mask
-        # Decoding every name would be slow. But for the first few, and gold's hidden tables, these have no size.
-        size_at = self._value_at + self._layout.word + (0 if self._layout.little_endian else self._layout.word - 1)
-        hidden_data = self._mask(self._info_at, _IS_PLAIN_DATA) & self._mask(self._info_at + 1, _IS_SET)
-        suspects = self._positions(chosen & (self._mask(size_at, _IS_TINY) | hidden_data | _FIRST_FEW))
+        suspects = self._like_boilerplate(chosen)
         versions = set(self._version_names.values())  # each version is also an absolute symbol
         noise = {
             at
@@ -285,6 +283,18 @@ class SymbolTable:
             if name.partition(".")[0] in _BOILERPLATE or (self._sections[at] == _SHN_ABS and name in versions)
         }
         return list(filterfalse(noise.__contains__, self._positions(chosen)))
+
+    def _like_boilerplate(self, among: int) -> list[int]:
+        """To decode every name would be slow. What the C runtime and the linker add comes first, or has no size.
+
+        The exceptions are a flag of one byte, and gold's hidden tables, which have a section each to themselves.
+        """
+        size_at = self._value_at + self._layout.word + (0 if self._layout.little_endian else self._layout.word - 1)
+        data = among & self._mask(self._info_at, _IS_PLAIN_DATA)
+        small = among & (_FIRST_FEW | self._mask(size_at, _IS_ZERO)) | data & self._mask(size_at, _IS_ONE)
+        hidden = self._positions(data & self._mask(self._info_at + 1, _IS_SET))
+        sharing = Counter(map(self._sections.__getitem__, hidden))
+        return self._positions(small) + [at for at in hidden if sharing[self._sections[at]] == 1]
 
     def variables(
         self, sections: Collection[int], but_not: tuple[str, ...], *, statics: bool
