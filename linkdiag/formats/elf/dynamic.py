@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from linkdiag.formats.elf.gnu_hash import GnuHash
 from linkdiag.formats.elf.layout import Layout, Segment
-from linkdiag.formats.elf.relocations import Relocations
+from linkdiag.formats.elf.relocations import Relocations, last_referenced
 from linkdiag.formats.elf.symbols import SymbolTable, entry_size
 from linkdiag.formats.source import DamagedError, Source
 from linkdiag.formats.strings import StringTable
@@ -184,7 +184,7 @@ class Dynamic:
             return layout.integers(layout.read_mapped(self._tags[Tag.HASH], 2 * width, "hash table"), width)[1]
         hashed = self._count_hashed() if Tag.GNU_HASH in self._tags else 0
         # A file that exports nothing has an empty GNU hash table, which says nothing about its imports.
-        return hashed or max(self.relocations.referenced, default=0) + 1
+        return hashed or last_referenced(layout, self._relocation_tables()) + 1
 
     def _count_hashed(self) -> int:
         layout, (_, first, address) = self._layout, self._buckets
@@ -208,6 +208,11 @@ class Dynamic:
 
     @cached_property
     def relocations(self) -> Relocations:
+        *immediate, calls = self._relocation_tables()
+        return Relocations(self._layout, immediate, calls)
+
+    def _relocation_tables(self) -> list[tuple[bytes, int]]:
+        """Each with the words in one of its entries. The table of calls comes last."""
         tags, layout = self._tags, self._layout
 
         def table(start: Tag, size: Tag, words: int, skip: int = 0) -> tuple[bytes, int]:
@@ -216,9 +221,8 @@ class Dynamic:
             return layout.read_mapped(tags[start] + skip, length, "relocation table") if length > 0 else b"", words
 
         # The relative relocations come first. They name no symbol, and are most of the table.
-        immediate = [
+        return [
             table(Tag.RELA, Tag.RELASZ, 3, tags.get(Tag.RELACOUNT, 0)),
             table(Tag.REL, Tag.RELSZ, 2, tags.get(Tag.RELCOUNT, 0)),
+            table(Tag.JMPREL, Tag.PLTRELSZ, 3 if tags.get(Tag.PLTREL) == Tag.RELA else 2),
         ]
-        calls = table(Tag.JMPREL, Tag.PLTRELSZ, 3 if tags.get(Tag.PLTREL) == Tag.RELA else 2)
-        return Relocations(layout, immediate, calls)

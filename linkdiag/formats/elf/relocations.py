@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from linkdiag.formats.elf.layout import SHF_ALLOC, SHT_RELA, Layout
@@ -39,6 +39,14 @@ def _uses(layout: Layout, table: bytes, words: int) -> Iterator[tuple[int, int]]
     if layout.target.cpu == "mips":  # a 32-bit symbol, then four bytes, whatever the byte order
         return ((i & 0xFFFFFFFF, i >> 56) if layout.little_endian else (i >> 32, i & 0xFF) for i in infos)
     return ((info >> 32, info & 0xFFFFFFFF) for info in infos)
+
+
+def last_referenced(layout: Layout, tables: Iterable[tuple[bytes, int]]) -> int:
+    """The highest position of a symbol in the tables."""
+    if layout.target.cpu == "mips":
+        return max((position for table in tables for position, _ in _uses(layout, *table)), default=0)
+    highest = (max(layout.integers(table, layout.word)[1::words], default=0) for table, words in tables)
+    return max(highest, default=0) >> (8 if layout.word == 4 else 32)
 
 
 class Relocations:
